@@ -6,7 +6,7 @@ use criterion::{BenchmarkId, Criterion, Throughput};
 use modlane::Engine;
 use modlane_core::{ModExp, MulJob, PowJob};
 use modlane_rsa::{Hash, PrivateKey, Scheme};
-use modlane_testkit::backends;
+use modlane_testkit::kernels;
 use modlane_testkit::numbers::{Rng, modulus, power_of_two, uint};
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ fn arithmetic(c: &mut Criterion, backend: &dyn ModExp) {
 
 fn signatures(c: &mut Criterion, engine: &Engine) {
     let scheme = Scheme::fdh(Hash::Sha256);
-    let messages: Vec<_> = (0..4 * engine.backend().lanes()).map(usize::to_le_bytes).collect();
+    let messages: Vec<_> = (0..4 * engine.lanes()).map(usize::to_le_bytes).collect();
     for pem in KEYS {
         let key = PrivateKey::from_bytes(pem).unwrap().with_engine(engine.clone());
         let signatures = key.sign_batch(scheme, &messages).into_iter().map(Result::unwrap);
@@ -64,7 +64,7 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     modlane::keep_batches_on_this_thread();
-    for backend in backends::available() {
+    for backend in kernels::rows().flat_map(|row| (row.detection.open)()) {
         arithmetic(&mut c, &*backend);
     }
     for engine in modlane::backend_names().flat_map(Engine::named) {

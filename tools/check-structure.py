@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the crates' layers, where `unsafe` may be, and that each feature builds alone."""
+"""Checks the crates' layers and modules, where `unsafe` may be, and that each feature builds alone."""
 
 import json
 import subprocess
@@ -7,15 +7,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import modules
+
 ROOT = Path(__file__).resolve().parent.parent
 
 # A crate may depend only on earlier rows. `lanes` has the vector plumbing that `bps-avx512` shares.
 LAYERS = [
-    ["core"],
-    ["lanes"],
+    ["core", "threads"],
+    ["lanes", "rns"],
     ["mont-x86", "rns-avx", "bps-avx512", "neon", "gpu-cuda"],
     ["modlane"],
-    ["rsa"],
+    ["rsa", "conformance"],
     ["rustls", "jwt", "cli"],
 ]
 FIRST_SAFE_LAYER = 3
@@ -39,6 +41,8 @@ def faults(package: dict[str, Any]) -> list[str]:
         forbids = "#![forbid(unsafe_code)]" in Path(target["src_path"]).read_text()
         if shipped and layer(name) >= FIRST_SAFE_LAYER and not forbids:
             found.append(f"{target['src_path']} does not forbid unsafe code")
+    source = Path(package["manifest_path"]).with_name("src")
+    found += [f"{name} has a circle: {c}" for c in modules.circles(modules.sources(source))]
     fields = ["description", "license", "readme", "keywords", "categories", "rust_version"]
     return found + [f"{name} has no {field}" for field in fields if not package[field]]
 
@@ -48,6 +52,8 @@ def cargo(*arguments: str) -> bytes:
 
 
 def main() -> None:
+    planted = {(): "pub use a::A;", ("a",): "use crate::b::{self, B};", ("b",): "use crate::A;"}
+    assert modules.circles(planted), "a planted circle was missed"
     packages = json.loads(cargo("metadata", "--format-version=1", "--no-deps"))["packages"]
     published = [package for package in packages if package["publish"] != []]
     if found := [fault for package in published for fault in faults(package)]:

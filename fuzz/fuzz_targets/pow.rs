@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use modlane_core::PowJob;
+use modlane_core::group::Operation;
 use modlane_fuzz::{Number, compare};
 use num_bigint::BigUint;
 
@@ -10,8 +10,6 @@ libfuzzer_sys::fuzz_target!(|input: (bool, bool, Vec<[Number; 3]>)| {
     let (public, long_exponent, batch) = input;
     // Either the modulus or the exponent is long, which keeps runs short.
     let max_bytes = if long_exponent { [24, 64, 130] } else { [264, 300, 3] };
-    compare(&batch, max_bytes, BigUint::modpow, |backend, jobs| {
-        let jobs: Vec<_> = jobs.iter().map(|(m, x, e)| PowJob::new(m, x, e)).collect();
-        if public { backend.pow_vartime(&jobs) } else { backend.pow(&jobs) }
-    });
+    let operation = if public { Operation::PowVartime } else { Operation::Pow };
+    compare(&batch, max_bytes, BigUint::modpow, operation);
 });

@@ -1,13 +1,14 @@
 //! Inputs that several fuzz targets share.
 
 use arbitrary::Arbitrary;
-use modlane_core::{Error, ModExp, Modulus, Uint};
-use modlane_rsa::{Hash, KeyOptions, PrivateKey};
-use modlane_testkit::backends;
+use modlane_core::group::{Lane, Operation};
+use modlane_core::{Modulus, Uint};
+use modlane_rsa::{Engine, Hash, KeyOptions, PrivateKey};
+use modlane_testkit::kernels;
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT, prime};
 use modlane_testkit::numbers::big;
 use num_bigint::BigUint;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 /// A number as runs of bytes, so that short inputs reach long numbers and long carry chains.
 #[derive(Arbitrary, Debug)]
@@ -36,18 +37,15 @@ impl Number {
     }
 }
 
-/// A modulus and two operands.
-pub type Job = (Modulus, Uint, Uint);
-
-/// Runs a batch on every backend that takes its moduli, and compares with `oracle(a, b, m)`.
+/// Runs a batch on every kernel that takes its moduli, and compares with `oracle(a, b, m)`.
 /// `max_bytes` bounds the modulus and each operand.
 pub fn compare(
     batch: &[[Number; 3]],
     max_bytes: [usize; 3],
     oracle: fn(&BigUint, &BigUint, &BigUint) -> BigUint,
-    run: impl Fn(&dyn ModExp, &[&Job]) -> Result<Vec<Uint>, Error>,
+    operation: Operation<'_>,
 ) {
-    static BACKENDS: LazyLock<Vec<Arc<dyn ModExp>>> = LazyLock::new(backends::available);
+    static BACKENDS: LazyLock<Vec<Engine>> = LazyLock::new(kernels::available);
     let job = |numbers: &[Number; 3]| {
         let [m, a, b] = [0, 1, 2].map(|i| numbers[i].uint(max_bytes[i]));
         let expected = (big(&m) != BigUint::ZERO).then(|| oracle(&big(&a), &big(&b), &big(&m)))?;
@@ -56,10 +54,11 @@ pub fn compare(
     let jobs: Vec<_> = batch.iter().take(9).filter_map(job).collect();
     for backend in BACKENDS.iter() {
         let taken = jobs.iter().filter(|((m, ..), _)| backend.supports(m).is_ok());
-        let (jobs, expected): (Vec<_>, Vec<_>) = taken.map(|(job, value)| (job, value)).unzip();
-        let results = run(&**backend, &jobs).unwrap();
+        let (jobs, expected): (Vec<_>, Vec<_>) = taken.map(|((m, a, b), value)| (Lane::new(m, a, b), value)).unzip();
+        let results = backend.on_numbers(operation, &jobs);
         assert_eq!(results.len(), jobs.len());
-        for ((result, expected), (m, ..)) in results.iter().zip(expected).zip(jobs) {
+        for ((result, expected), job) in results.into_iter().zip(expected).zip(jobs) {
+            let (result, m) = (&result.unwrap(), job.modulus);
             assert_eq!((&big(result), result.bits()), (expected, m.bits()), "{}", backend.name());
         }
     }

@@ -3,8 +3,7 @@
 use crate::race::Race;
 use crate::random_odd;
 use modlane::{Engine, Modulus, PowJob};
-use modlane_core::method::Method;
-use modlane_core::{ModMul, Portable, Uint, ladder};
+use modlane_core::{Kernel, ModMul, Portable, Uint, ladder};
 
 /// The two constant-time ladders.
 pub fn ladders(bits: usize) {
@@ -15,7 +14,7 @@ pub fn ladders(bits: usize) {
     }
 }
 
-fn ladders_on<M: Method>(method: &M, bits: usize) {
+fn ladders_on<M: Kernel>(method: &M, bits: usize) {
     let modulus = modlane_core::Modulus::from_be_bytes(&random_odd(bits)).unwrap();
     let value = Uint::from_be_bytes(&random_odd(bits));
     let (moduli, values) = (vec![&modulus; M::LANES], &vec![&value; M::LANES]);

@@ -16,7 +16,7 @@ type SignInto = Box<dyn FnMut(&mut [u8])>;
 
 /// Whether a backend is worth a row for batches, and whether for single calls.
 fn rows(engine: &modlane::Engine) -> (bool, bool) {
-    let wide = engine.backend().lanes() > 1;
+    let wide = engine.lanes() > 1;
     (wide, !wide || ["auto", "ifma"].contains(&engine.name()))
 }
 

@@ -20,7 +20,7 @@ pub fn pow(bits: usize) {
 
     let mut race = Race::default();
     for engine in engines() {
-        let jobs = &jobs[..engine.backend().lanes().min(BATCH)];
+        let jobs = &jobs[..engine.lanes().min(BATCH)];
         let name = format!("modlane pow_batch, {}", engine.name());
         let takes =
             Modulus::from_be_bytes(first[2]).unwrap().with_engine(engine.clone()).mul(&[], &[]);

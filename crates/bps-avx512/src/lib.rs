@@ -9,15 +9,13 @@ mod block;
 mod montgomery;
 mod products;
 
-use modlane_lanes::plain::Avx512;
+use modlane_lanes::own_product::OwnProduct;
 
-modlane_lanes::plain_backend!(
+modlane_lanes::kernel! {
     /// Eight lanes of 32-bit limbs.
     #[doc(hidden)]
-    Bps8, "bps8", Avx512, products::Eight
-);
-modlane_lanes::plain_backend!(
+    Bps8, "bps8", OwnProduct<products::Eight>;
     /// Sixteen lanes of 32-bit limbs, multiplied in two passes.
     #[doc(hidden)]
-    Bps16, "bps16", Avx512, products::Sixteen
-);
+    Bps16, "bps16", OwnProduct<products::Sixteen>;
+}

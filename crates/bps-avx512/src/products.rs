@@ -2,7 +2,7 @@
 
 use crate::block::{BLOCK, RADIX};
 use crate::montgomery::{MAX_BITS, Moduli};
-use modlane_lanes::plain::{
+use modlane_lanes::own_product::{
     Avx512, InstructionSet, Product, Residue, Zmm, negated_inverses, pack, zeroed,
 };
 
@@ -12,8 +12,8 @@ fn size(words: usize) -> (usize, usize) {
 }
 
 /// Takes eight moduli.
-fn packed(isa: Avx512, moduli: &[&[u64]]) -> Moduli {
-    let modulus = pack::<Eight>(isa, size(moduli[0].len()).1, moduli.iter().copied());
+fn packed(isa: Avx512, moduli: &[&[u64]], words: usize) -> Moduli {
+    let modulus = pack::<Eight>(isa, size(words).1, moduli.iter().copied());
     Moduli { isa, modulus, negated_inverse: negated_inverses::<Eight>(isa, moduli) }
 }
 
@@ -33,8 +33,8 @@ impl Product for Eight {
         size(words)
     }
 
-    fn new(isa: Avx512, moduli: &[&[u64]]) -> Self {
-        Self { moduli: packed(isa, moduli), result: zeroed(isa, size(moduli[0].len()).1) }
+    fn new(isa: Avx512, moduli: &[&[u64]], words: usize) -> Self {
+        Self { moduli: packed(isa, moduli, words), result: zeroed(isa, size(words).1) }
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
@@ -45,6 +45,10 @@ impl Product for Eight {
     fn add(&mut self, x: &mut [Zmm], y: &[Zmm]) {
         self.moduli.add(&mut self.result, x, y);
         x.copy_from_slice(&self.result);
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.result.fill(self.moduli.isa.splat(0));
     }
 }
 
@@ -68,9 +72,9 @@ impl Product for Sixteen {
         size(words)
     }
 
-    fn new(isa: Avx512, moduli: &[&[u64]]) -> Self {
-        let scratch = || [(); 2].map(|()| zeroed(isa, size(moduli[0].len()).1));
-        let moduli = [packed(isa, &moduli[..8]), packed(isa, &moduli[8..])];
+    fn new(isa: Avx512, moduli: &[&[u64]], words: usize) -> Self {
+        let scratch = || [(); 2].map(|()| zeroed(isa, size(words).1));
+        let moduli = [packed(isa, &moduli[..8], words), packed(isa, &moduli[8..], words)];
         Self { moduli, results: scratch(), upper_factors: scratch() }
     }
 
@@ -83,6 +87,12 @@ impl Product for Sixteen {
 
     fn add(&mut self, x: &mut [Zmm], y: &[Zmm]) {
         self.in_halves(x, y, Moduli::add);
+    }
+
+    fn wipe_scratch(&mut self) {
+        for scratch in self.results.iter_mut().chain(&mut self.upper_factors) {
+            scratch.fill(self.moduli[0].isa.splat(0));
+        }
     }
 }
 

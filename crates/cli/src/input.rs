@@ -1,6 +1,6 @@
 //! Opens files and standard input.
 
-use crate::output::status;
+use crate::progress::{LINES_DONE, status};
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
@@ -48,6 +48,11 @@ impl Input {
     /// A status line, unless it would get in the way of someone typing.
     pub fn progress(&self, template: &str) -> ProgressBar {
         if self.typed { ProgressBar::hidden() } else { status(template) }
+    }
+
+    /// Counts finished lines, unless their results go to a terminal and show that themselves.
+    pub fn line_counter(&self) -> ProgressBar {
+        if io::stdout().is_terminal() { ProgressBar::hidden() } else { self.progress(LINES_DONE) }
     }
 
     /// Feeds all of a message to `stream`, in constant memory.

@@ -2,22 +2,22 @@
 //!
 //! Memory is bounded by the read-ahead, one batch and one longest line.
 
+use crate::chunks::{CHUNK, Chunks};
 use crate::input::Input;
-use anyhow::{Context, Result, bail, ensure};
-use modlane::{DEVICE_FILLS, Engine, WINDOW};
-use std::io::{self, ErrorKind, Read};
+use anyhow::{Result, bail, ensure};
+use modlane::Engine;
+use std::io;
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
-use std::thread;
+use std::sync::mpsc::TryRecvError;
 use zeroize::Zeroizing;
 
 const MAX_LINE_MIB: usize = 16;
 const MAX_LINE: usize = MAX_LINE_MIB << 20;
-const CHUNK: usize = 64 << 10;
 /// A batch takes no further chunk once it has this many bytes. As much again is read ahead.
 const BATCH_BYTES: usize = 2 << 20;
-/// The same for a batch that is to fill a GPU.
-const DEVICE_BATCH_BYTES: usize = MAX_LINE - 2 * CHUNK;
+/// A batch of very many lines gets this many bytes for each, up to the next limit.
+const USUAL_LINE: usize = 512;
+const MAX_BATCH_BYTES: usize = MAX_LINE - 2 * CHUNK;
 const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// What a line may have besides its content: a byte-order mark and a CR.
 const SLACK: usize = UTF8_MARK.len() + 1;
@@ -39,7 +39,7 @@ pub enum Framing {
 }
 
 enum Source {
-    Open(Receiver<io::Result<Bytes>>),
+    Open(Chunks),
     Failed(io::Error),
     Ended,
 }
@@ -60,31 +60,25 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(input: Input, framing: Framing) -> Result<Self> {
+    pub fn new(input: Input, framing: Framing) -> Self {
         let Input { name, reader, is_file, .. } =
             if framing == Framing::Text { input.decoded() } else { input };
-        let (sender, chunks) = mpsc::sync_channel(BATCH_BYTES / CHUNK);
-        let reading = thread::Builder::new().spawn(move || read_ahead(reader, &sender));
-        reading.context("cannot start a thread")?;
-        Ok(Self {
+        Self {
             name,
             framing,
-            source: Source::Open(chunks),
+            source: Source::Open(Chunks::new(reader, BATCH_BYTES)),
             is_file,
             buffer: Bytes::default(),
             start: 0,
             searched: 0,
             after_cr: false,
             count: 0,
-        })
+        }
     }
 
     /// [`take`](Self::take), with enough lines to keep `engine` busy and few enough to answer soon.
     pub fn next_batch(&mut self, engine: &Engine) -> Result<Option<Batch<'_>>> {
-        let on_cores = (1024 * rayon::current_num_threads()).min(WINDOW);
-        // Asking starts the driver, which short input would not repay.
-        let on_device = if self.count < WINDOW as u64 { None } else { engine.device_batch() };
-        self.take(on_cores.max(DEVICE_FILLS * on_device.unwrap_or(0)))
+        self.take(engine.stream_batch_len(self.count))
     }
 
     /// Waits for one line, and returns up to `most` lines, or `None` at the end.
@@ -94,7 +88,7 @@ impl Lines {
         self.start = 0;
         let first = self.count + 1;
         let mut lines = Vec::new();
-        let enough = if most > WINDOW { DEVICE_BATCH_BYTES } else { BATCH_BYTES };
+        let enough = most.saturating_mul(USUAL_LINE).clamp(BATCH_BYTES, MAX_BATCH_BYTES);
         // Only a batch's first line can outgrow `enough`, so only it can be too long.
         while lines.len() < most {
             if let Some(line) = self.split_line()? {
@@ -166,8 +160,8 @@ impl Lines {
 
     /// Takes the reader's next chunk, error or end. Returns whether there was one.
     fn receive(&mut self, wait: bool) -> bool {
-        let Source::Open(chunks) = &self.source else { return false };
-        match if wait { chunks.recv().map_err(Into::into) } else { chunks.try_recv() } {
+        let Source::Open(chunks) = &mut self.source else { return false };
+        match chunks.next(wait) {
             Ok(Ok(chunk)) => self.append(&chunk),
             Ok(Err(error)) => self.source = Source::Failed(error),
             Err(TryRecvError::Disconnected) => self.source = Source::Ended,
@@ -189,28 +183,12 @@ impl Lines {
     }
 }
 
-fn read_ahead(mut reader: impl Read, chunks: &SyncSender<io::Result<Bytes>>) {
-    let mut buffer = Bytes::new(vec![0; CHUNK]);
-    loop {
-        let chunk = match reader.read(&mut buffer) {
-            Ok(0) => return,
-            Ok(length) => Ok(Bytes::new(buffer[..length].to_vec())),
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            Err(error) => Err(error),
-        };
-        let failed = chunk.is_err();
-        if chunks.send(chunk).is_err() || failed {
-            return;
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint};
 
-    /// Says that 1000 jobs fill it.
+    /// Says that 500 jobs fill it.
     struct Device;
 
     impl ModExp for Device {
@@ -218,8 +196,12 @@ mod tests {
             "device"
         }
 
-        fn device_batch(&self) -> Option<usize> {
-            Some(1000)
+        fn lanes(&self) -> usize {
+            500
+        }
+
+        fn is_device(&self) -> bool {
+            true
         }
 
         fn supports(&self, _: &Modulus) -> Result<(), Error> {
@@ -239,7 +221,7 @@ mod tests {
     fn longest_batch(engine: &Engine, line_len: usize) -> usize {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, ("a".repeat(line_len - 1) + "\n").repeat(14_000)).unwrap();
-        let mut lines = Lines::new(Input::open(file.path()).unwrap(), Framing::Messages).unwrap();
+        let mut lines = Lines::new(Input::open(file.path()).unwrap(), Framing::Messages);
         let next = || lines.next_batch(engine).unwrap().map(|(_, batch)| batch.len());
         let lengths: Vec<_> = std::iter::from_fn(next).collect();
         assert_eq!(lengths.iter().sum::<usize>(), 14_000);
@@ -249,8 +231,11 @@ mod tests {
     #[test]
     fn only_a_device_gets_long_batches_and_their_bytes_are_bounded() {
         let device = Engine::from_backend(Device);
-        assert!((1024..=WINDOW).contains(&longest_batch(&Engine::auto(), 8)));
-        assert_eq!(longest_batch(&device, 1024), 8000);
-        assert_eq!(longest_batch(&device, 4096), DEVICE_BATCH_BYTES / 4096);
+        assert!((1024..=modlane::WINDOW).contains(&longest_batch(&Engine::auto(), 8)));
+        assert_eq!(longest_batch(&device, 512), 8000);
+        assert_eq!(
+            longest_batch(&device, 4096),
+            (8000 * USUAL_LINE).next_multiple_of(CHUNK) / 4096
+        );
     }
 }

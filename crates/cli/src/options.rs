@@ -1,6 +1,6 @@
 //! The options that every command takes.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use modlane::{Engine, EngineBuilder};
 use std::num::NonZeroUsize;
 use std::thread;
@@ -44,7 +44,8 @@ impl EngineOptions {
     fn build(&self, builder: EngineBuilder) -> Result<Engine> {
         if let Some(threads) = self.threads() {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-            pool.build_global().context("cannot start the threads")?;
+            // Where threads cannot start, this one does the work.
+            pool.build_global().unwrap_or_else(|_| modlane::keep_batches_on_this_thread());
         }
         let engine = builder.backend(&self.backend).build();
         engine.map_err(|error| anyhow!("{error} (`modlane backends` lists them)"))

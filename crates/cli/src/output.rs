@@ -1,11 +1,9 @@
-//! Results on standard output; messages and progress on standard error.
+//! Results on standard output; messages on standard error.
 
-use crate::input::Input;
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use zeroize::Zeroizing;
 
 const CANNOT_WRITE: &str = "cannot write to standard output";
@@ -77,16 +75,3 @@ impl Output {
 pub fn report(message: impl Display) {
     let _ = io::stderr().write_all(format!("modlane: {message}\n").as_bytes());
 }
-
-/// A status line in indicatif's template language, drawn only if standard error is a terminal.
-pub fn status(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("our templates are valid");
-    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-/// Counts finished lines, unless their results go to a terminal and show that themselves.
-pub fn line_counter(input: &Input) -> ProgressBar {
-    if io::stdout().is_terminal() { ProgressBar::hidden() } else { input.progress(LINES_DONE) }
-}
-
-pub const LINES_DONE: &str = "{spinner} {human_pos} lines in {elapsed}";

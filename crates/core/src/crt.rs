@@ -1,28 +1,23 @@
-//! The RSA private operation as arithmetic: blind, raise modulo each prime, recombine and check.
-//!
-//! Blinding keeps no state and needs no inversion. Modulo a prime with exponent `d`, and with a
-//! fresh random `r`: `t = x·r^(e−1)`, then `x^d = (t·r)^(d−1)·t`, since `r^(ed−1) = 1`.
+//! The RSA private operation as arithmetic: its jobs for each prime, and their recombination.
+//! It knows no key format or padding.
 
-mod garner;
-
-use crate::limbs;
-use crate::method::each;
 #[cfg(modlane_hooks)]
-use crate::secret::faults::{self, Site};
-use crate::{Error, ModExp, ModMul, Modulus, MulJob, PowJob, Uint, entry, ladder};
-use alloc::vec::Vec;
-use core::ptr;
-use garner::Garner;
+use crate::faults::{self, Site};
+use crate::garner::Garner;
+use crate::group::{Blinding, Lane};
+use crate::{Modulus, Uint, entry};
+use alloc::{boxed::Box, vec::Vec};
+use core::{fmt, ptr};
+use once_cell::race::OnceBox;
 
 /// A private key as numbers. The maker validates it; a wrong one fails every check.
-#[derive(Clone, Debug)]
 pub struct CrtKey {
-    /// The product of the primes.
-    pub modulus: Modulus,
-    /// Odd and public.
-    pub public_exponent: Uint,
-    /// In the order of recombination. For PKCS#1 that is q, p, then the other primes.
-    pub factors: Vec<CrtFactor>,
+    modulus: Modulus,
+    public_exponent: Uint,
+    factors: Vec<CrtFactor>,
+    /// `e − 1`, and `d − 1` for each prime.
+    less_one: (Uint, Vec<Uint>),
+    garner: OnceBox<Garner>,
 }
 
 /// One prime of a [`CrtKey`].
@@ -36,6 +31,40 @@ pub struct CrtFactor {
     pub coefficient: Uint,
 }
 
+impl CrtKey {
+    /// The factors are in the order of recombination. For PKCS#1 that is q, p, then the others.
+    ///
+    /// # Panics
+    /// Without a factor.
+    pub fn new(modulus: Modulus, public_exponent: Uint, factors: Vec<CrtFactor>) -> Self {
+        assert!(!factors.is_empty(), "a key has a prime");
+        let exponents = factors.iter().map(|factor| factor.exponent.without_low_bit()).collect();
+        let less_one = (public_exponent.without_low_bit(), exponents);
+        Self { modulus, public_exponent, factors, less_one, garner: OnceBox::new() }
+    }
+
+    /// The product of the primes.
+    pub fn modulus(&self) -> &Modulus {
+        &self.modulus
+    }
+
+    /// Odd and public.
+    pub fn public_exponent(&self) -> &Uint {
+        &self.public_exponent
+    }
+
+    /// One for each prime.
+    pub fn factors(&self) -> &[CrtFactor] {
+        &self.factors
+    }
+}
+
+impl fmt::Debug for CrtKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CrtKey").field("modulus", &self.modulus).finish_non_exhaustive()
+    }
+}
+
 /// `input ^ d mod n`.
 #[derive(Clone, Copy, Debug)]
 pub struct CrtJob<'a> {
@@ -47,106 +76,33 @@ pub struct CrtJob<'a> {
     pub blinding: &'a [Uint],
 }
 
-/// `input ^ exponent mod prime`, where `exponent` inverts `public_exponent`.
-#[derive(Clone, Copy, Debug)]
-pub struct BlindedJob<'a> {
-    /// The modulus.
-    pub prime: &'a Modulus,
-    /// Of any length.
-    pub input: &'a Uint,
-    /// Odd and secret.
-    pub exponent: &'a Uint,
-    /// Odd and public.
-    pub public_exponent: &'a Uint,
-    /// Fresh and random.
-    pub blinding: &'a Uint,
-}
-
-/// The default [`ModExp::crt`].
-pub(crate) fn run<B: ModExp + ?Sized>(
-    backend: &B,
-    jobs: &[CrtJob<'_>],
-) -> Result<Vec<Option<Uint>>, Error> {
-    let parts: Vec<_> = jobs.iter().flat_map(CrtJob::parts).collect();
-    let powers = backend.blinded_pow(&parts)?;
-    #[cfg(modlane_hooks)]
-    let powers = faults::strike(Site::Half, &powers);
-    let mut powers = powers.into_iter();
-    let mut results = Vec::with_capacity(jobs.len());
-    entry::guarded(|| {
-        for same_key in jobs.chunk_by(|a, b| ptr::eq(a.key, b.key)) {
-            let mut garner = Garner::new(same_key[0].key);
-            results.extend(same_key.iter().map(|_| garner.recombine(&mut powers)));
-        }
-    });
-    #[cfg(modlane_hooks)]
-    let results = faults::strike(Site::Recombined, &results);
-
-    let checks: Vec<_> = (jobs.iter().zip(&results))
-        .map(|(job, result)| PowJob::new(&job.key.modulus, result, &job.key.public_exponent))
-        .collect();
-    let restored = backend.pow_vartime(&checks)?;
-    #[cfg(modlane_hooks)]
-    let restored = faults::strike(Site::Check, &restored);
-    let release = |((job, result), restored): ((&CrtJob<'_>, Uint), Uint)| {
-        let right = limbs::equal(restored.words(), job.input.words())
-            & limbs::less(result.words(), job.key.modulus.words());
-        right.declassify("the caller sees whether the check passed").then_some(result)
-    };
-    Ok(jobs.iter().zip(results).zip(restored).map(release).collect())
-}
-
 impl<'a> CrtJob<'a> {
-    fn parts(&self) -> impl Iterator<Item = BlindedJob<'a>> {
+    /// The [blinded power](crate::group::Operation::BlindedPow) modulo each prime.
+    pub fn lanes(&self) -> impl Iterator<Item = Lane<'a>> + use<'a> {
         let Self { key, input, blinding } = *self;
         assert_eq!(blinding.len(), key.factors.len(), "each prime needs a blinding factor");
-        key.factors.iter().zip(blinding).map(move |(factor, blinding)| BlindedJob {
-            prime: &factor.prime,
-            input,
-            exponent: &factor.exponent,
-            public_exponent: &key.public_exponent,
-            blinding,
+        (0..blinding.len()).map(move |i| Lane {
+            modulus: &key.factors[i].prime,
+            owner: &key.factors[0].prime,
+            first: input,
+            second: &key.less_one.1[i],
+            blinding: Some(Blinding { factor: &blinding[i], exponent: &key.less_one.0 }),
         })
     }
 }
 
-/// [`ModExp::blinded_pow`] on one group of lanes, which never leaves the backend's form.
-pub(crate) fn blinded_pow_in_lanes<M: ModMul>(m: &mut M, jobs: &[BlindedJob<'_>]) -> M::Residue {
-    let e_less_one = each(jobs, |job| job.public_exponent.without_low_bit());
-    let d_less_one = each(jobs, |job| job.exponent.without_low_bit());
-    let x = m.enter(&each(jobs, |job| job.input));
-    let mut r = m.enter(&each(jobs, |job| job.blinding));
-    let mut t = ladder::pow_vartime(m, &r, &each(&e_less_one, |e| e));
+/// The unchecked results of `jobs`, from those of their lanes.
+pub fn recombine(jobs: &[CrtJob<'_>], powers: Vec<Uint>) -> Vec<Uint> {
     #[cfg(modlane_hooks)]
-    if faults::waits_at(Site::Blinding) {
-        r = m.enter(&each(&faults::strike(Site::Blinding, each(jobs, |job| job.blinding)), |r| r));
-    }
-    m.mul(&mut t, &x);
-    m.mul(&mut r, &t);
-    let mut power = ladder::pow(m, &r, &each(&d_less_one, |d| d));
-    m.mul(&mut power, &t);
-    power
-}
-
-/// [`ModExp::blinded_pow`] for a backend that offers only whole operations.
-pub(crate) fn blinded_pow_in_steps<B: ModExp + ?Sized>(
-    backend: &B,
-    jobs: &[BlindedJob<'_>],
-) -> Result<Vec<Uint>, Error> {
-    fn all<T>(len: usize, job: impl Fn(usize) -> T) -> Vec<T> {
-        (0..len).map(job).collect()
-    }
-    let n = jobs.len();
-    let e = each(jobs, |job| job.public_exponent.without_low_bit());
-    let d = each(jobs, |job| job.exponent.without_low_bit());
-    let r = each(jobs, |job| job.blinding);
-    let t = backend.pow_vartime(&all(n, |i| PowJob::new(jobs[i].prime, r[i], &e[i])))?;
-    #[cfg(modlane_hooks)]
-    let struck = faults::strike(Site::Blinding, r);
-    #[cfg(modlane_hooks)]
-    let r = each(&struck, |r| r);
-    let t = backend.mul(&all(n, |i| MulJob::new(jobs[i].prime, &t[i], jobs[i].input)))?;
-    let base = backend.mul(&all(n, |i| MulJob::new(jobs[i].prime, &t[i], r[i])))?;
-    let power = backend.pow(&all(n, |i| PowJob::new(jobs[i].prime, &base[i], &d[i])))?;
-    backend.mul(&all(n, |i| MulJob::new(jobs[i].prime, &power[i], &t[i])))
+    let powers = faults::strike(Site::Half, &powers);
+    let (mut powers, mut results) = (powers.into_iter(), Vec::with_capacity(jobs.len()));
+    entry::guarded(|| {
+        for same_key in jobs.chunk_by(|a, b| ptr::eq(a.key, b.key)) {
+            let CrtKey { modulus, factors, garner, .. } = same_key[0].key;
+            let factors = factors.iter().map(|factor| (&factor.prime, &factor.coefficient));
+            let garner = garner.get_or_init(|| Box::new(Garner::new(modulus.bits(), factors)));
+            garner.recombine(same_key.len(), &mut powers, &mut results);
+        }
+    });
+    results
 }

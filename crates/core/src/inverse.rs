@@ -3,8 +3,7 @@
 
 use crate::limbs::{self, Words};
 use crate::mask::Mask;
-use crate::method::Method;
-use crate::{ModMul, Modulus, Portable, Uint};
+use crate::{Kernel, ModMul, Modulus, Portable, Uint};
 use core::mem::swap;
 
 /// Steps on single words between passes over the whole numbers. Their factors then fit an `i64`.

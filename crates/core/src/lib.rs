@@ -1,7 +1,7 @@
 //! The traits that every modlane backend implements, and the portable backend.
 //!
 //! Most programs want the `modlane` crate, which picks a backend and fills its lanes. Use this
-//! one without `std`, or to write a backend of your own.
+//! one without `std`, or to write a backend of your own: see [`Kernel`].
 //!
 //! ```
 //! use modlane_core::{ModExp, Modulus, Portable, PowJob, Uint};
@@ -27,19 +27,30 @@ extern crate alloc;
 extern crate std;
 
 mod cache;
+mod constants;
 mod error;
+mod garner;
+mod job;
+mod kernel;
+mod limits;
 mod mod_exp;
 mod mod_mul;
 mod modulus;
-mod sorted;
 mod uint;
 
 pub mod ladder;
 
 #[doc(hidden)]
+pub mod call;
+#[doc(hidden)]
 pub mod crt;
 #[doc(hidden)]
 pub mod entry;
+#[cfg(modlane_hooks)]
+#[doc(hidden)]
+pub mod faults;
+#[doc(hidden)]
+pub mod group;
 #[doc(hidden)]
 pub mod inverse;
 #[doc(hidden)]
@@ -47,30 +58,25 @@ pub mod limbs;
 #[doc(hidden)]
 pub mod mask;
 #[doc(hidden)]
-pub mod method;
-#[doc(hidden)]
 pub mod portable;
 #[doc(hidden)]
-pub mod residues;
+pub mod radix;
 #[doc(hidden)]
-pub mod rns;
+pub mod scan;
 #[doc(hidden)]
 pub mod secret;
+#[doc(hidden)]
+pub mod wiped;
 
 pub use error::{DeviceError, Error};
-pub use mod_exp::{ModExp, MulJob, PowJob};
+pub use job::{MulJob, PowJob};
+pub use kernel::Kernel;
+pub use limits::{MAX_MODULUS_BITS, MAX_OPERAND_BITS};
+pub use mod_exp::ModExp;
 pub use mod_mul::ModMul;
 pub use modulus::Modulus;
 #[doc(inline)]
 pub use portable::Portable;
-#[doc(hidden)]
-pub use sorted::run_sorted;
 pub use uint::Uint;
 #[doc(hidden)]
-pub use uint::strip_to;
-
-/// The longest modulus, in bits.
-pub const MAX_MODULUS_BITS: usize = 16_384;
-
-/// The longest base, factor or exponent that `modlane` takes, in bits, leading zeros aside.
-pub const MAX_OPERAND_BITS: usize = 65_536;
+pub use {cache::BUDGET as CACHE_BYTES, mod_exp::Moduli, uint::strip_to};

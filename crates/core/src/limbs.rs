@@ -4,6 +4,9 @@
 #[cfg_attr(target_arch = "aarch64", path = "limbs/aarch64/mod.rs")]
 #[cfg_attr(not(target_arch = "aarch64"), path = "limbs/other.rs")]
 mod arch;
+mod word;
+
+pub use word::{adc, mac, sbb};
 
 use crate::mask::Mask;
 use alloc::{boxed::Box, vec};
@@ -23,27 +26,6 @@ pub fn resized(words: &[u64], len: usize) -> Words {
     let shared = len.min(words.len());
     out[..shared].copy_from_slice(&words[..shared]);
     out
-}
-
-/// `a * b + c + d` as (low, high), which cannot overflow.
-#[inline(always)]
-pub fn mac(a: u64, b: u64, c: u64, d: u64) -> (u64, u64) {
-    let product = u128::from(a).wrapping_mul(b.into());
-    let sum = product.wrapping_add(c.into()).wrapping_add(d.into());
-    (sum as u64, (sum >> 64) as u64)
-}
-
-/// `a + b + carry` as (sum, carry).
-#[inline(always)]
-pub fn adc(a: u64, b: u64, carry: u64) -> (u64, u64) {
-    mac(a, 1, b, carry)
-}
-
-/// `a - b - borrow` as (difference, borrow).
-#[inline(always)]
-pub fn sbb(a: u64, b: u64, borrow: u64) -> (u64, u64) {
-    let difference = u128::from(a).wrapping_sub(b.into()).wrapping_sub(borrow.into());
-    (difference as u64, (difference >> 127) as u64)
 }
 
 /// Word `i`, or zero past the end.
@@ -126,6 +108,13 @@ pub fn mul(out: &mut [u64], a: &[u64], b: &[u64]) {
     for i in arch::mul(out, a, b)..b.len() {
         out[i + a.len()] = mac_row(&mut out[i..], a, b[i]);
     }
+}
+
+/// `a * b`, as long as both together.
+pub fn product(a: &[u64], b: &[u64]) -> Words {
+    let mut out = zeroed(a.len() + b.len());
+    mul(&mut out, a, b);
+    out
 }
 
 /// `out = a * a`, where `out` is twice as long. Each cross product is made once.

@@ -1,54 +1,18 @@
-use crate::crt::{self, BlindedJob, CrtJob};
-use crate::ladder::FixedBase;
-use crate::residues::Residues;
-use crate::{Error, Modulus, Uint};
+use crate::call::AnyKernel;
+use crate::crt::{self, CrtJob};
+#[cfg(modlane_hooks)]
+use crate::faults::{self, Site};
+use crate::group::{Lane, Operation, each};
+use crate::{Error, Kernel, Modulus, MulJob, PowJob, Uint};
 use alloc::vec::Vec;
-
-/// `a * b mod modulus`.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct MulJob<'a> {
-    /// The modulus.
-    pub modulus: &'a Modulus,
-    /// A factor of any length.
-    pub a: &'a Uint,
-    /// The other factor.
-    pub b: &'a Uint,
-}
-
-impl<'a> MulJob<'a> {
-    /// The job `a * b mod modulus`.
-    pub fn new(modulus: &'a Modulus, a: &'a Uint, b: &'a Uint) -> Self {
-        Self { modulus, a, b }
-    }
-}
-
-/// `base ^ exponent mod modulus`, where `x ^ 0` is `1 mod modulus`.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct PowJob<'a> {
-    /// The modulus.
-    pub modulus: &'a Modulus,
-    /// A base of any length.
-    pub base: &'a Uint,
-    /// An exponent of any length.
-    pub exponent: &'a Uint,
-    /// Holds tables of the base's powers.
-    pub(crate) fixed: Option<&'a FixedBase>,
-}
-
-impl<'a> PowJob<'a> {
-    /// The job `base ^ exponent mod modulus`.
-    pub fn new(modulus: &'a Modulus, base: &'a Uint, exponent: &'a Uint) -> Self {
-        Self { modulus, base, exponent, fixed: None }
-    }
-}
 
 /// A backend: a slice of jobs goes in, and their results come out in order.
 ///
 /// Jobs may be any in number and differ in every length. Each result is fully reduced and has
 /// its modulus's bit length. A call fails whole if [`supports`](Self::supports) refuses one of
 /// its moduli, so ask first where one job should fail alone.
+///
+/// Every [`Kernel`] is one. Implement this directly only for what takes whole jobs, as a device does.
 ///
 /// # Timing contract
 /// No branch, address or division may depend on an operand beyond its length, or on a modulus
@@ -83,36 +47,127 @@ pub trait ModExp: Send + Sync {
         self.pow(jobs)
     }
 
+    /// The kernel that this backend is, which an engine then calls instead.
+    #[doc(hidden)]
+    fn kernel(&self) -> Option<&dyn AnyKernel> {
+        None
+    }
+
     /// How many jobs take no longer than one.
     #[doc(hidden)]
     fn lanes(&self) -> usize {
         1
     }
 
-    /// For a device, how many jobs one call needs to fill it. Such a backend cuts and overlaps
-    /// the work of a call itself, and takes calls from several threads at once.
+    /// Whether this is a device: it cuts and overlaps the work of a long call itself, and takes
+    /// calls from several threads at once.
     #[doc(hidden)]
-    fn device_batch(&self) -> Option<usize> {
-        None
+    fn is_device(&self) -> bool {
+        false
     }
 
-    /// The arithmetic of lone numbers with this modulus, unless the backend takes only whole jobs.
-    /// The same modulus always gets the same one.
+    /// Blinded private operations. The engine checks each result, and releases none unchecked.
     #[doc(hidden)]
-    fn residues(&self, _modulus: &Modulus) -> Option<&dyn Residues> {
-        None
+    fn unchecked_private(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
+        let lanes: Vec<_> = jobs.iter().flat_map(CrtJob::lanes).collect();
+        Ok(crt::recombine(jobs, blinded_powers(self, &lanes)?))
+    }
+}
+
+/// [`Operation::BlindedPow`] in whole jobs.
+fn blinded_powers<B: ModExp + ?Sized>(backend: &B, lanes: &[Lane<'_>]) -> Result<Vec<Uint>, Error> {
+    let blinding = each(lanes, Lane::blinding);
+    let r = each(&blinding, |blinding| blinding.factor);
+    let pow = |i: usize, base, exponent| PowJob::new(lanes[i].modulus, base, exponent);
+    let mul = |a: &[Uint], b: &[&Uint]| {
+        let jobs = lanes.iter().zip(a).zip(b).map(|((lane, a), b)| MulJob::new(lane.modulus, a, b));
+        backend.mul(&jobs.collect::<Vec<_>>())
+    };
+    let jobs = blinding.iter().enumerate().map(|(i, b)| pow(i, b.factor, b.exponent));
+    let t = backend.pow_vartime(&jobs.collect::<Vec<_>>())?;
+    #[cfg(modlane_hooks)]
+    let struck = faults::strike(Site::Blinding, r);
+    #[cfg(modlane_hooks)]
+    let r = each(&struck, |r| r);
+    let t = mul(&t, &each(lanes, |lane| lane.first))?;
+    let bases = mul(&t, &r)?;
+    let jobs = lanes.iter().zip(&bases).enumerate().map(|(i, (lane, x))| pow(i, x, lane.second));
+    mul(&backend.pow(&jobs.collect::<Vec<_>>())?, &each(&t, |t| t))
+}
+
+/// The moduli that a backend takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moduli {
+    /// The longest.
+    pub max_bits: usize,
+    /// Whether even ones are taken too.
+    pub even: bool,
+}
+
+impl Moduli {
+    /// Whether a modulus of this length and parity is among them.
+    pub fn include(self, bits: usize, odd: bool) -> bool {
+        bits <= self.max_bits && (odd || self.even)
     }
 
-    /// Private operations modulo one prime each, on blinded bases and not yet checked.
-    #[doc(hidden)]
-    fn blinded_pow(&self, jobs: &[BlindedJob<'_>]) -> Result<Vec<Uint>, Error> {
-        crt::blinded_pow_in_steps(self, jobs)
+    /// [`ModExp::supports`] for the backend of this name.
+    pub fn admit(self, backend: &'static str, modulus: &Modulus) -> Result<(), Error> {
+        let (bits, max_bits) = (modulus.bits(), self.max_bits);
+        if self.include(bits, modulus.is_odd()) {
+            Ok(())
+        } else if bits > max_bits {
+            Err(Error::UnsupportedSize { backend, bits, max_bits })
+        } else {
+            Err(Error::EvenModulus { backend })
+        }
+    }
+}
+
+impl<K: Kernel> ModExp for K {
+    fn name(&self) -> &'static str {
+        K::NAME
     }
 
-    /// Whole private operations: blind, raise modulo each prime, recombine and check.
-    /// A result that fails its check is `None`.
-    #[doc(hidden)]
-    fn crt(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Option<Uint>>, Error> {
-        crt::run(self, jobs)
+    fn supports(&self, modulus: &Modulus) -> Result<(), Error> {
+        Moduli { max_bits: K::MAX_BITS, even: K::TAKES_EVEN }.admit(K::NAME, modulus)
     }
+
+    fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {
+        in_order(self, self, Operation::Mul, &each(jobs, |j| Lane::new(j.modulus, j.a, j.b)))
+    }
+
+    fn pow(&self, jobs: &[PowJob<'_>]) -> Result<Vec<Uint>, Error> {
+        in_order(self, self, Operation::Pow, &each(jobs, power))
+    }
+
+    fn pow_vartime(&self, jobs: &[PowJob<'_>]) -> Result<Vec<Uint>, Error> {
+        in_order(self, self, Operation::PowVartime, &each(jobs, power))
+    }
+
+    fn kernel(&self) -> Option<&dyn AnyKernel> {
+        Some(self)
+    }
+
+    fn lanes(&self) -> usize {
+        K::LANES
+    }
+}
+
+fn power<'a>(job: &PowJob<'a>) -> Lane<'a> {
+    Lane::new(job.modulus, job.base, job.exponent)
+}
+
+/// Without an engine nothing is sorted, so only neighbours of one size share lanes.
+fn in_order(
+    backend: &dyn ModExp,
+    kernel: &dyn AnyKernel,
+    operation: Operation<'_>,
+    jobs: &[Lane<'_>],
+) -> Result<Vec<Uint>, Error> {
+    jobs.iter().try_for_each(|job| backend.supports(job.modulus))?;
+    let mut results = Vec::with_capacity(jobs.len());
+    for alike in jobs.chunk_by(|a, b| a.modulus.class() == b.modulus.class()) {
+        kernel.call(operation, alike, &mut results);
+    }
+    Ok(results)
 }

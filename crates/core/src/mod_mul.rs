@@ -38,6 +38,10 @@ pub trait ModMul {
             _ => 5,
         }
     }
+
+    /// Wipes what operands have left in the scratch space. It ends every call of a
+    /// [`Kernel`](crate::Kernel), whose arithmetic is then kept for the next.
+    fn wipe_scratch(&mut self) {}
 }
 
 impl<M: ModMul + ?Sized> ModMul for Box<M> {
@@ -65,5 +69,9 @@ impl<M: ModMul + ?Sized> ModMul for Box<M> {
 
     fn window(&self, exponent_bits: usize) -> usize {
         (**self).window(exponent_bits)
+    }
+
+    fn wipe_scratch(&mut self) {
+        (**self).wipe_scratch();
     }
 }

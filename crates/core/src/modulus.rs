@@ -1,5 +1,6 @@
-use crate::cache::Cache;
-use crate::limbs::{self, Words};
+use crate::cache::Owner;
+use crate::constants::Constants;
+use crate::limbs;
 use crate::mask::Mask;
 use crate::secret::declassify;
 use crate::{Error, MAX_MODULUS_BITS, Uint, strip_to};
@@ -11,12 +12,16 @@ use core::fmt;
 ///
 /// Clones share the value and what backends have prepared for it. The last one wipes both.
 #[derive(Clone)]
-pub struct Modulus(Arc<Shared>);
+pub struct Modulus {
+    shared: Arc<Shared>,
+    /// Absent from the clones that kernels get, or what is kept would keep itself alive.
+    owner: Option<Arc<Owner>>,
+}
 
 struct Shared {
     value: Uint,
     odd: bool,
-    prepared: Cache,
+    constants: Constants,
 }
 
 impl Modulus {
@@ -39,31 +44,32 @@ impl Modulus {
         if bits > MAX_MODULUS_BITS as u64 {
             return Err(Error::ModulusTooLarge);
         }
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             value: Uint::from_words(words, bits as usize),
             odd: Mask::from_bit(words[0]).declassify("a modulus's parity is public"),
-            prepared: Cache::default(),
-        })))
+            constants: Constants::default(),
+        });
+        Ok(Self { shared, owner: Some(Arc::default()) })
     }
 
     /// The value, without leading zeros.
     pub fn value(&self) -> &Uint {
-        &self.0.value
+        &self.shared.value
     }
 
     /// The length in bits.
     pub fn bits(&self) -> usize {
-        self.0.value.bits()
+        self.shared.value.bits()
     }
 
     /// Whether the modulus is odd.
     pub fn is_odd(&self) -> bool {
-        self.0.odd
+        self.shared.odd
     }
 
     #[doc(hidden)]
     pub fn words(&self) -> &[u64] {
-        self.0.value.words()
+        self.shared.value.words()
     }
 
     /// Moduli of one class can share a group of lanes.
@@ -75,34 +81,40 @@ impl Modulus {
     /// Whether both are clones of one modulus. Values are secret, and are not compared.
     #[doc(hidden)]
     pub fn is_clone_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 
-    /// A backend's constants for this modulus, made on first use and found by their type.
+    /// A constant about as long as the modulus, made on first use and found by its type and `key`.
     /// `T` must wipe itself, and must not hold the modulus.
     #[doc(hidden)]
-    pub fn prepared<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> &T {
-        self.0.prepared.get_or_init(make)
+    pub fn constant<T: Any + Send + Sync>(&self, key: usize, make: impl FnMut() -> T) -> &T {
+        self.shared.constants.get_or_init(key, make)
     }
 
-    /// What [`prepared`](Self::prepared) has stored, if anything.
-    #[doc(hidden)]
-    pub fn already_prepared<T: Any>(&self) -> Option<&T> {
-        self.0.prepared.get()
+    pub(crate) fn known_constant<T: Any>(&self, key: usize) -> Option<&T> {
+        self.shared.constants.get(key)
     }
 
-    /// `2^exponent mod m`, by one doubling for each bit that `exponent` is past the length.
+    /// Lends `work` a large value that `fits`, from the cache or else from `make`, which also says
+    /// how many bytes it has. The cache keeps it until this modulus goes, or it needs the room.
+    /// `T` must wipe itself, and may hold only [`unowned`](Self::unowned) moduli.
     #[doc(hidden)]
-    pub fn power_of_two(&self, exponent: usize) -> Words {
-        let (m, start) = (self.words(), exponent.min(self.bits() - 1));
-        let mut power = limbs::zeroed(m.len());
-        power[start / 64] = 1 << (start % 64);
-        limbs::reduce_once(&mut power, 0, m);
-        for _ in start..exponent {
-            let top = limbs::shift_in(&mut power, 0);
-            limbs::reduce_once(&mut power, top, m);
+    pub fn with_cached<T: Any + Send, R>(
+        &self,
+        fits: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> (T, usize),
+        work: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        match &self.owner {
+            Some(owner) => owner.lend(fits, make, work),
+            None => work(&mut make().0),
         }
-        power
+    }
+
+    /// A clone that keeps nothing in the cache alive.
+    #[doc(hidden)]
+    pub fn unowned(&self) -> Self {
+        Self { shared: self.shared.clone(), owner: None }
     }
 }
 

@@ -1,15 +1,10 @@
-//! The one way in which a secret becomes public, and a box that wipes itself.
+//! The one way in which a secret becomes public.
 //!
 //! Search for `declassify` to list all that the library reveals. Built with
 //! `--cfg modlane_hooks`, these calls also tell the taint check.
 
-mod boxed;
-#[cfg(modlane_hooks)]
-pub mod faults;
 #[cfg(modlane_hooks)]
 pub mod memcheck;
-
-pub use boxed::boxed;
 
 /// Returns `value`, which the caller may then branch on. `reason` says why that is safe.
 #[inline]

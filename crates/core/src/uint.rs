@@ -28,7 +28,13 @@ impl Uint {
 
     /// Takes the low `bits` bits of `words`, which are least significant first.
     pub fn from_words(words: &[u64], bits: usize) -> Self {
-        let mut words = limbs::resized(words, bits.div_ceil(64));
+        Self::from_owned(limbs::resized(words, bits.div_ceil(64)), bits)
+    }
+
+    /// [`from_words`](Self::from_words) without a copy, for just as many words as `bits` needs.
+    #[doc(hidden)]
+    pub fn from_owned(mut words: Words, bits: usize) -> Self {
+        assert_eq!(words.len(), bits.div_ceil(64));
         if let Some(top) = words.last_mut() {
             *top &= u64::MAX >> (bits.wrapping_neg() % 64);
         }

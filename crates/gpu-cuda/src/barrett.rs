@@ -128,7 +128,7 @@ impl Chunk<Job<'_>> for Powers {
     fn pack(&self, jobs: &[Job<'_>], memory: &mut [u64]) {
         for (i, job) in jobs.iter().enumerate() {
             if i < self.moduli {
-                let constants = job.modulus.prepared(|| Constants::new(job.modulus));
+                let constants = job.modulus.constant(0, || Constants::new(job.modulus));
                 self.modulus.write(memory, i, 0, &constants.modulus);
                 self.reciprocal.write(memory, i, 0, &constants.reciprocal);
             }
@@ -173,8 +173,12 @@ impl ModExp for Barrett {
         self.host.supports(modulus)
     }
 
-    fn device_batch(&self) -> Option<usize> {
-        Some(self.host.batch)
+    fn lanes(&self) -> usize {
+        self.host.batch
+    }
+
+    fn is_device(&self) -> bool {
+        true
     }
 
     fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {

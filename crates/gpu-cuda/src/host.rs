@@ -3,7 +3,8 @@
 use crate::driver::{Launch, Queue};
 use crate::layout::Layout;
 use crate::pool::{Permit, Pool, pools};
-use modlane_core::{DeviceError, Error, Modulus, entry, run_sorted};
+use crate::sorted::run_sorted;
+use modlane_core::{DeviceError, Error, Moduli, Modulus, entry};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{panic, thread};
@@ -52,14 +53,7 @@ impl Host {
     }
 
     pub(crate) fn supports(&self, modulus: &Modulus) -> Result<(), Error> {
-        let (backend, bits) = (self.name, modulus.bits());
-        if bits > MAX_BITS {
-            Err(Error::UnsupportedSize { backend, bits, max_bits: MAX_BITS })
-        } else if modulus.is_odd() || self.takes_even {
-            Ok(())
-        } else {
-            Err(Error::EvenModulus { backend })
-        }
+        Moduli { max_bits: MAX_BITS, even: self.takes_even }.admit(self.name, modulus)
     }
 
     /// The results of all jobs, in order. `plan` is given jobs of one `shape`, which must be public.

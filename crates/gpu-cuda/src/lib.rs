@@ -28,9 +28,10 @@ mod layout;
 mod montgomery;
 mod pool;
 mod rns;
+mod sorted;
 
-use modlane_core::rns::{Jeljeli, Kawamura};
 use modlane_core::{DeviceError, ModExp};
+use modlane_rns::{Jeljeli, Kawamura};
 use montgomery::{Method, Montgomery};
 use std::sync::Arc;
 

@@ -7,9 +7,9 @@ use crate::driver::Launch;
 use crate::host::{Chunk, Host};
 use crate::layout::{Field, Layout, bucket, longest};
 use constants::{Geometry, Method, class};
-use modlane_core::crt::BlindedJob;
-use modlane_core::rns::{Arithmetic, Scalar};
+use modlane_core::crt::{self, CrtJob};
 use modlane_core::{DeviceError, Error, ModExp, ModMul, Modulus, MulJob, PowJob, Uint};
+use modlane_rns::{Arithmetic, Scalar};
 use std::marker::PhantomData;
 
 /// With one exponent `t = factor · base^e`, and with a second `t · (t · base)^d`.
@@ -34,8 +34,12 @@ fn period<const STAGES: usize>(jobs: &[Job<'_, STAGES>]) -> usize {
     (1..jobs.len()).find(|&i| same(i, 0)).filter(repeats).unwrap_or(jobs.len())
 }
 
-fn conversions<M: Method>(modulus: &Modulus) -> Arithmetic<'_> {
-    Arithmetic::new(modulus, M::of(modulus), &Scalar)
+fn with_conversions<M: Method, R>(
+    modulus: &Modulus,
+    work: impl FnOnce(&mut Arithmetic<M>) -> R,
+) -> R {
+    let make = || (Arithmetic::new(modulus, M::of(modulus), &Scalar), M::bytes(modulus.bits()));
+    modulus.with_cached(|_| true, make, work)
 }
 
 struct Powers<M, const STAGES: usize> {
@@ -103,15 +107,17 @@ impl<M: Method, const STAGES: usize> Chunk<Job<'_, STAGES>> for Powers<M, STAGES
 
     fn pack(&self, jobs: &[Job<'_, STAGES>], memory: &mut [u64]) {
         for (i, job) in jobs.iter().enumerate() {
-            let mut conversions = conversions::<M>(job.modulus);
-            if i < self.moduli {
-                let one = conversions.enter(&[&Uint::from_words(&[1], 1)]);
-                let place = self.constants.place(memory, i, 0);
-                self.geometry.write_constants(place, M::of(job.modulus), &one);
-            }
-            for (field, value) in [(self.base, job.base), (self.factor, job.factor)] {
-                self.geometry.write_number(field.place(memory, i, 0), &conversions.enter(&[value]));
-            }
+            with_conversions::<M, _>(job.modulus, |conversions| {
+                if i < self.moduli {
+                    let one = conversions.enter(&[&Uint::from_words(&[1], 1)]);
+                    let place = self.constants.place(memory, i, 0);
+                    self.geometry.write_constants(place, &conversions.reduction, &one);
+                }
+                for (field, value) in [(self.base, job.base), (self.factor, job.factor)] {
+                    let residues = conversions.enter(&[value]);
+                    self.geometry.write_number(field.place(memory, i, 0), &residues);
+                }
+            });
             for (field, exponent) in self.exponents.iter().zip(job.exponents) {
                 field.write(memory, i, 0, exponent.words());
             }
@@ -120,9 +126,11 @@ impl<M: Method, const STAGES: usize> Chunk<Job<'_, STAGES>> for Powers<M, STAGES
 
     fn unpack(&self, jobs: &[Job<'_, STAGES>], memory: &[u64]) -> Vec<Uint> {
         let result = |(i, job): (usize, &Job<'_, STAGES>)| {
-            let channels = M::of(job.modulus).channels();
-            let residues = self.geometry.read_number(self.result.words(memory, i), channels);
-            conversions::<M>(job.modulus).leave(&residues)
+            with_conversions::<M, _>(job.modulus, |conversions| {
+                let (words, channels) =
+                    (self.result.words(memory, i), conversions.reduction.channels());
+                conversions.leave(&self.geometry.read_number(words, channels))
+            })
         };
         jobs.iter().enumerate().flat_map(result).collect()
     }
@@ -163,8 +171,12 @@ impl<M: Method> ModExp for Rns<M> {
         self.host.supports(modulus)
     }
 
-    fn device_batch(&self) -> Option<usize> {
-        Some(self.host.batch)
+    fn lanes(&self) -> usize {
+        self.host.batch
+    }
+
+    fn is_device(&self) -> bool {
+        true
     }
 
     fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {
@@ -186,15 +198,13 @@ impl<M: Method> ModExp for Rns<M> {
     }
 
     /// In one launch, since a round trip costs as much as many products.
-    fn blinded_pow(&self, jobs: &[BlindedJob<'_>]) -> Result<Vec<Uint>, Error> {
-        let less_one: Vec<_> = (jobs.iter())
-            .map(|job| [job.public_exponent, job.exponent].map(Uint::without_low_bit))
-            .collect();
-        self.run(jobs.iter().zip(&less_one).map(|(job, exponents)| Job {
-            modulus: job.prime,
-            factor: job.input,
-            base: job.blinding,
-            exponents: exponents.each_ref(),
-        }))
+    fn unchecked_private(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
+        let powers = self.run(jobs.iter().flat_map(CrtJob::lanes).map(|lane| Job {
+            modulus: lane.modulus,
+            factor: lane.first,
+            base: lane.blinding().factor,
+            exponents: [lane.blinding().exponent, lane.second],
+        }))?;
+        Ok(crt::recombine(jobs, powers))
     }
 }

@@ -28,15 +28,20 @@ fn assert_unavailable(cause: DeviceError) {
     long_batch(&Engine::builder().gpu(true).build().unwrap());
 }
 
+/// On the interpreter this would disturb the story below.
+#[modlane_testkit::needs(no_interpreter)]
+#[test]
+fn auto_works_whatever_this_machine_lacks() {
+    match modlane_gpu_cuda::devices() {
+        Err(cause) => assert_unavailable(cause),
+        Ok(_) => long_batch(&Engine::builder().gpu(true).build().unwrap()),
+    }
+}
+
+#[modlane_testkit::needs(interpreter)]
 #[test]
 fn each_missing_piece_is_named() {
-    let Some(driver) = Interpreter::or_skip("discovery") else {
-        if modlane_gpu_cuda::devices() == Err(DeviceError::NoDriver) {
-            assert_unavailable(DeviceError::NoDriver);
-        }
-        return;
-    };
-
+    let driver = Interpreter::find().unwrap();
     long_batch(&Engine::auto());
     long_batch(&Engine::builder().gpu(true).vendor_timing(true).build().unwrap());
     assert!(Engine::builder().backend("cuda-int").vendor_timing(true).build().is_err());

@@ -8,8 +8,9 @@ use modlane_core::crt::CrtKey;
 use modlane_core::{DeviceError, Error, ModExp, PowJob};
 use modlane_rsa::signer::BatchSigner;
 use modlane_rsa::{Engine, Hash, KeyOptions, PrivateKey, Scheme};
-use modlane_testkit::conformance::crt_key;
+use modlane_testkit::conformance::private::crt_key;
 use modlane_testkit::keys::{Key, prime};
+use modlane_testkit::needs;
 use modlane_testkit::numbers::{Rng, big, modulus, ones, uint};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,9 +18,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 const CHUNK_BYTES: i64 = 1 << 19;
 
 /// Runs a test with the machine to itself, and checks that it leaves nothing behind.
-fn on_two_gpus(what: &str, test: impl FnOnce(Interpreter, [Arc<dyn ModExp>; 2])) {
+fn on_two_gpus(test: impl FnOnce(Interpreter, [Arc<dyn ModExp>; 2])) {
     static MACHINE: Mutex<()> = Mutex::new(());
-    let Some(driver) = Interpreter::or_skip(what) else { return };
+    let driver = Interpreter::find().unwrap();
     let _alone = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
     driver.set("gpus", 2);
     driver.set("memory", 32 * CHUNK_BYTES);
@@ -47,6 +48,12 @@ fn powers(
     Ok(())
 }
 
+/// With one thread, so that the interpreter counts one call's instructions.
+fn engine(backend: &Arc<dyn ModExp>) -> Engine {
+    modlane::keep_batches_on_this_thread();
+    Engine::from_shared(backend.clone())
+}
+
 fn small_key() -> CrtKey {
     crt_key(&[ones(127), ones(107)], &65_537u32.into())
 }
@@ -58,11 +65,12 @@ fn drop_idle_queues(driver: Interpreter, backend: &dyn ModExp) {
     }
 }
 
+#[needs(interpreter)]
 #[test]
 fn a_long_batch_overlaps_chunks_on_every_gpu() {
-    on_two_gpus("overlap", |driver, [dpf, _]| {
+    on_two_gpus(|driver, [dpf, _]| {
         assert_eq!(modlane_gpu_cuda::fastest().unwrap().name(), "cuda-dpf");
-        let jobs = 9 * dpf.device_batch().unwrap() + 5;
+        let jobs = 9 * dpf.lanes() + 5;
         let work = || driver.count("launches_1", || powers(&*dpf, &[64, 100], jobs, 2).unwrap()).1;
         let (second, first) = driver.count("launches_0", work);
         assert!(first > 0 && second > 0 && first + second == 10, "{first} and {second}");
@@ -71,17 +79,19 @@ fn a_long_batch_overlaps_chunks_on_every_gpu() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn short_calls_take_turns_on_the_gpus() {
-    on_two_gpus("turns", |driver, [_, int]| {
+    on_two_gpus(|driver, [_, int]| {
         let calls = || (0..4).for_each(|_| powers(&*int, &[64], 1, 2).unwrap());
         assert_eq!(driver.count("launches_1", calls).1, 2);
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn more_callers_than_queues_all_finish() {
-    on_two_gpus("callers", |driver, [_, int]| {
+    on_two_gpus(|driver, [_, int]| {
         std::thread::scope(|scope| {
             for count in 6..30 {
                 let int = &*int;
@@ -92,9 +102,10 @@ fn more_callers_than_queues_all_finish() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn chunks_are_cut_to_fit_memory() {
-    on_two_gpus("memory", |driver, [dpf, _]| {
+    on_two_gpus(|driver, [dpf, _]| {
         // In one piece, these would pass the limit.
         let work = || driver.count("launches_0", || powers(&*dpf, &[4096], 128, 9).unwrap()).1;
         let (first, second) =
@@ -103,9 +114,10 @@ fn chunks_are_cut_to_fit_memory() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn driver_errors_are_typed() {
-    on_two_gpus("errors", |driver, [dpf, _]| {
+    on_two_gpus(|driver, [dpf, _]| {
         let failed = |code| DeviceError::Failed { code };
         for (function, code, cause) in [
             ("cuMemAlloc_v2", 2, DeviceError::OutOfMemory),
@@ -114,16 +126,17 @@ fn driver_errors_are_typed() {
             ("cuEventSynchronize", 719, failed(719)),
         ] {
             drop_idle_queues(driver, &*dpf);
-            let outcome = driver.with(function, code, || sign(&*dpf, &[small_key()], 2));
+            let outcome = driver.with(function, code, || sign(&engine(&dpf), &[small_key()], 2));
             assert_eq!(outcome, Err(Error::Device { backend: "cuda-dpf", cause }), "{function}");
-            assert_signs(&*dpf, &[small_key()], 2);
+            assert_signs(&engine(&dpf), &[small_key()], 2);
         }
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn any_driver_call_may_fail_and_leaves_no_secret() {
-    on_two_gpus("every call", |driver, [_, int]| {
+    on_two_gpus(|driver, [_, int]| {
         let work = || powers(&*int, &[64, 600, 1100], 3, 2);
         work().unwrap();
         drop_idle_queues(driver, &*int);
@@ -144,11 +157,12 @@ fn any_driver_call_may_fail_and_leaves_no_secret() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn the_device_withholds_a_faulty_result_alone() {
-    on_two_gpus("faults", |driver, backends| {
+    on_two_gpus(|driver, backends| {
         for backend in backends {
-            let work = || sign(&*backend, &[small_key()], 8).unwrap();
+            let work = || sign(&engine(&backend), &[small_key()], 8).unwrap();
             let (length, mut withheld) = (driver.count("instructions", work).1, 0);
             // The flip is in the first job's thread. The last ones strike the check itself.
             for at in (1..40).map(|n| n * length / 40) {
@@ -162,17 +176,19 @@ fn the_device_withholds_a_faulty_result_alone() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
-fn the_host_withholds_a_chunk_whose_sample_is_wrong() {
-    on_two_gpus("sample", |driver, [dpf, _]| {
+fn the_engine_withholds_what_is_damaged_after_the_devices_check() {
+    on_two_gpus(|driver, [dpf, _]| {
         driver.set("damage_download", 1);
-        assert_eq!(sign(&*dpf, &[small_key()], 9), Ok(vec![false; 9]));
+        assert_eq!(sign(&engine(&dpf), &[small_key()], 9), Ok(vec![false; 9]));
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn keys_of_every_shape_sign() {
-    on_two_gpus("keys", |_, backends| {
+    on_two_gpus(|_, backends| {
         let primes = |count: u64| (0..count).map(|seed| prime(40, seed << 32)).collect::<Vec<_>>();
         let keys = [
             small_key(),
@@ -182,16 +198,17 @@ fn keys_of_every_shape_sign() {
             crt_key(&primes(16), &(ones(256) - 188u8)),
         ];
         for backend in backends {
-            assert_signs(&*backend, &keys, 9);
-            let refused = sign(&*backend, &[crt_key(&primes(17), &65_537u32.into())], 1);
+            assert_signs(&engine(&backend), &keys, 9);
+            let refused = sign(&engine(&backend), &[crt_key(&primes(17), &65_537u32.into())], 1);
             assert!(refused.unwrap_err().to_string().contains("up to 16 primes"));
         }
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn rsa_3072_and_4096_sign() {
-    on_two_gpus("long keys", |_, backends| {
+    on_two_gpus(|_, backends| {
         let files = [
             include_str!("../../rsa/tests/keys/rsa3072.pem"),
             include_str!("../../rsa/tests/keys/rsa4096.pem"),
@@ -214,9 +231,10 @@ fn rsa_1024() -> PrivateKey {
     PrivateKey::from_components(&n, &[1, 0, 1], &d, &[], &options.allow_weak(true)).unwrap()
 }
 
+#[needs(interpreter)]
 #[test]
 fn auto_signs_long_batches_on_the_gpu_and_survives_its_failure() {
-    on_two_gpus("auto", |driver, _| {
+    on_two_gpus(|driver, _| {
         modlane::keep_batches_on_this_thread();
         let (key, scheme) = (rsa_1024(), Scheme::fdh(Hash::Sha256));
         let messages: Vec<_> = (0..256u32).map(u32::to_be_bytes).collect();
@@ -232,9 +250,10 @@ fn auto_signs_long_batches_on_the_gpu_and_survives_its_failure() {
     });
 }
 
+#[needs(interpreter)]
 #[test]
 fn the_batching_signer_reaches_the_gpu() {
-    on_two_gpus("signer", |driver, _| {
+    on_two_gpus(|driver, _| {
         let (key, scheme) = (rsa_1024(), Scheme::fdh(Hash::Sha256));
         let on_gpu = key.clone().with_engine(Engine::named("cuda-int").unwrap());
         let work = || BatchSigner::new().sign_blocking(&on_gpu, scheme, b"hello").unwrap();

@@ -94,7 +94,7 @@ impl Issuer {
 }
 
 fn unsigned(header: &Header, claims: &impl Serialize) -> Result<(Scheme, String)> {
-    let scheme = crate::scheme(header.alg).ok_or(ErrorKind::InvalidAlgorithm)?;
+    let scheme = crate::algorithm::scheme(header.alg).ok_or(ErrorKind::InvalidAlgorithm)?;
     let mut message = BASE64.encode(serde_json::to_vec(header)?) + ".";
     BASE64.encode_string(serde_json::to_vec(claims)?, &mut message);
     Ok((scheme, message))

@@ -100,7 +100,7 @@ static PROVIDER: CryptoProvider = CryptoProvider {
 };
 
 fn signer(&algorithm: &Algorithm, key: &EncodingKey) -> Result<Box<dyn JwtSigner>> {
-    let Some(scheme) = crate::scheme(algorithm) else {
+    let Some(scheme) = crate::algorithm::scheme(algorithm) else {
         return (fallback(format_args!("{algorithm:?}"))?.signer_factory)(&algorithm, key);
     };
     require_rsa(key.family())?;
@@ -108,7 +108,7 @@ fn signer(&algorithm: &Algorithm, key: &EncodingKey) -> Result<Box<dyn JwtSigner
 }
 
 fn verifier(&algorithm: &Algorithm, key: &DecodingKey) -> Result<Box<dyn JwtVerifier>> {
-    let Some(scheme) = crate::scheme(algorithm) else {
+    let Some(scheme) = crate::algorithm::scheme(algorithm) else {
         return (fallback(format_args!("{algorithm:?}"))?.verifier_factory)(&algorithm, key);
     };
     require_rsa(key.family())?;

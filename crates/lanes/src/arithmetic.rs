@@ -1,24 +1,25 @@
-//! [`ModMul`] on the kernel. A residue is `x·R mod m` as padded limbs, where R = B^shift, and is
+//! [`ModMul`] in blocks of columns. A residue is `x·R mod m` as padded limbs, where R = B^shift, and is
 //! reduced only as far as [`RESIDUE_BOUND`](crate::shape::RESIDUE_BOUND).
 
+use crate::blocks::{self, PADDING, Reducer, cut_limbs};
+use crate::buffer::{Buffer, buffer};
 use crate::columns::{Columns, Vector};
 use crate::convert;
+use crate::declare::Prepare;
 use crate::isa::{InstructionSet, MAX_LANES};
-use crate::kernel::{self, Buffer, PADDING, Reducer, buffer, cut_limbs};
-use crate::shape::Shape;
-use core::marker::PhantomData;
-use modlane_core::limbs::{self, Words};
-use modlane_core::{ModMul, Modulus, Uint, ladder};
+use crate::scan::{halves, scan};
+use crate::shape::{MAX_WORDS, Shape};
+use modlane_core::radix::Radix;
+use modlane_core::{ModMul, Modulus, Uint};
 use zeroize::Zeroizing;
 
 type Residue<C> = Buffer<Vector<C>>;
 
-pub type Boxed<'a, C> = Box<dyn ModMul<Residue = Residue<C>> + 'a>;
-
-pub struct Arithmetic<'a, C: Columns> {
+/// Limb i of every lane shares a vector.
+pub struct InLanes<C: Columns> {
     columns: C,
     shape: Shape,
-    moduli: Vec<&'a Modulus>,
+    moduli: Vec<Modulus>,
     reducer: Reducer<C>,
     r_squared: Residue<C>,
     /// The number being reduced.
@@ -26,64 +27,44 @@ pub struct Arithmetic<'a, C: Columns> {
     doubled: Residue<C>,
 }
 
-/// `R² mod m` for the shape that `C` gives this modulus.
-struct RSquared<C>(Uint, PhantomData<fn() -> C>);
+impl<C: Columns> Prepare for InLanes<C> {
+    type Isa = C::Isa;
+    const LANES: usize = C::Isa::LANES;
+    const MAX_BITS: usize = 64 * MAX_WORDS;
 
-impl<'a, C: Columns> Arithmetic<'a, C> {
-    /// Takes a modulus for each lane, all odd and with the same number of words.
-    pub fn new(isa: C::Isa, moduli: &[&'a Modulus]) -> Self {
-        let shape = C::SHAPES[moduli[0].words().len() - 1];
-        let mut arithmetic = Self::without_r_squared(C::new(isa, shape.radix), shape, moduli);
-        arithmetic.r_squared = arithmetic.prepared_r_squared();
-        arithmetic
-    }
-
-    fn without_r_squared(c: C, shape: Shape, moduli: &[&'a Modulus]) -> Self {
-        let words: Vec<_> = moduli.iter().map(|m| m.words()).collect();
-        let modulus = limbs_of(&c, shape, &words);
-        let reducer = c.isa().enable(
+    fn new(isa: C::Isa, moduli: &[&Modulus], words: usize) -> Self {
+        let shape = C::SHAPES[words - 1];
+        let (c, words) = (C::new(isa, shape.radix), moduli.iter().map(|m| m.words()));
+        let modulus = limbs_of(&c, shape, &words.clone().collect::<Vec<_>>());
+        let mut inverses = Zeroizing::new([0; MAX_LANES]);
+        for (inverse, m) in inverses.iter_mut().zip(words) {
+            *inverse = convert::negated_inverse(m, shape.radix);
+        }
+        let reducer = isa.enable(
             #[inline(always)]
-            || {
-                let mut inverses = Zeroizing::new([0; MAX_LANES]);
-                for (inverse, m) in inverses.iter_mut().zip(&words) {
-                    *inverse = limbs::negated_inverse(m[0]) & ((1 << shape.radix) - 1);
-                }
-                Reducer::new(&c, shape, &modulus, c.cut(c.import(&inverses), &mut c.zero()))
-            },
+            || Reducer::new(&c, shape, &modulus, c.cut(c.import(&inverses), &mut c.zero())),
         );
-        Self {
+        let mut arithmetic = Self {
             columns: c,
             shape,
-            moduli: moduli.to_vec(),
+            moduli: moduli.iter().map(|&m| m.clone()).collect(),
             reducer,
             r_squared: buffer(c.zero(), 0),
             folded: buffer(c.zero(), shape.shift() + shape.limbs + PADDING),
             doubled: buffer(c.zero(), shape.limbs + PADDING),
-        }
+        };
+        let radix = Radix { bits: shape.shift() * shape.radix, factor_bits: shape.factor_bits() };
+        arithmetic.r_squared = radix.squared(&mut arithmetic, moduli, &|x| limbs_of(&c, shape, x));
+        arithmetic
     }
 
-    /// Computes `R² mod m` in the lanes, unless every modulus has it already.
-    fn prepared_r_squared(&mut self) -> Residue<C> {
-        let (c, shape) = (self.columns, self.shape);
-        let stored = |m: &&'a Modulus| Some(m.already_prepared::<RSquared<C>>()?.0.words());
-        if let Some(values) = self.moduli.iter().map(stored).collect::<Option<Vec<_>>>() {
-            return limbs_of(&c, shape, &values);
-        }
-        // R = 2^bits, so its residue is the residue of 2 to that power.
-        let bits = shape.shift() * shape.radix;
-        let twos: Vec<Words> = self.moduli.iter().map(|m| m.power_of_two(bits + 1)).collect();
-        let two = limbs_of(&c, shape, &twos.iter().map(|two| &two[..]).collect::<Vec<_>>());
-        let r_squared = ladder::pow_vartime(self, &two, &[&Uint::from_words(&[bits as u64], 64)]);
-
-        // Leaving divides by R, and squaring a residue of R multiplies by it.
-        let mut r_cubed = r_squared.clone();
-        self.square(&mut r_cubed);
-        for (value, modulus) in self.leave(&r_cubed).iter().zip(&self.moduli) {
-            modulus.prepared(|| RSquared::<C>(value.clone(), PhantomData));
-        }
-        r_squared
+    fn bytes(words: usize) -> usize {
+        let Shape { limbs, rows, .. } = C::SHAPES[words - 1];
+        (rows + 7) * (limbs + PADDING) * size_of::<Vector<C>>()
     }
+}
 
+impl<C: Columns> InLanes<C> {
     /// `x = folded / R mod m`.
     fn reduce(&mut self, x: &mut Residue<C>) {
         let Shape { limbs, .. } = self.shape;
@@ -110,7 +91,7 @@ impl<'a, C: Columns> Arithmetic<'a, C> {
     }
 }
 
-impl<C: Columns> ModMul for Arithmetic<'_, C> {
+impl<C: Columns> ModMul for InLanes<C> {
     type Residue = Residue<C>;
 
     fn enter(&mut self, values: &[&Uint]) -> Residue<C> {
@@ -130,7 +111,7 @@ impl<C: Columns> ModMul for Arithmetic<'_, C> {
                 #[inline(always)]
                 || {
                     let low = &mut self.folded[..shape.shift()];
-                    convert::digits(&c, low, &values, shape.radix, step * shape.shift());
+                    digits(&c, low, &values, shape.radix, step * shape.shift());
                     for (place, &limb) in low.iter_mut().zip(x.iter()) {
                         *place = c.add(*place, limb);
                     }
@@ -138,10 +119,11 @@ impl<C: Columns> ModMul for Arithmetic<'_, C> {
             );
             self.reduce(&mut x);
         }
-        let r_squared = self.r_squared.clone();
+        let r_squared = core::mem::take(&mut self.r_squared);
         for _ in 0..=steps {
             self.mul(&mut x, &r_squared);
         }
+        self.r_squared = r_squared;
         x
     }
 
@@ -150,7 +132,7 @@ impl<C: Columns> ModMul for Arithmetic<'_, C> {
             (&self.columns, self.shape, &mut self.folded[..], &x[..], &y[..]);
         c.isa().enable(
             #[inline(always)]
-            move || kernel::multiply(c, Self::product_space(c, shape, folded), a, b),
+            move || blocks::multiply(c, Self::product_space(c, shape, folded), a, b),
         );
         self.reduce(x);
     }
@@ -160,19 +142,15 @@ impl<C: Columns> ModMul for Arithmetic<'_, C> {
         let (folded, doubled) = (&mut self.folded[..], &mut self.doubled[..]);
         c.isa().enable(
             #[inline(always)]
-            move || kernel::square(c, Self::product_space(c, shape, folded), a, doubled),
+            move || blocks::square(c, Self::product_space(c, shape, folded), a, doubled),
         );
         self.reduce(x);
     }
 
     fn lookup(&mut self, out: &mut Residue<C>, table: &[Residue<C>], indices: &[u64]) {
         let (isa, out) = (self.columns.isa(), &mut out[..self.shape.limbs]);
-        let mut lanes = [0; MAX_LANES];
-        lanes[..C::Isa::LANES].copy_from_slice(indices);
-        isa.enable(
-            #[inline(always)]
-            move || kernel::scan(isa, out, table, isa.load(&lanes)),
-        );
+        let lane = |i| indices.get(i).map_or(0, |&index| halves(index, index));
+        scan(isa, out, table, isa.load(&core::array::from_fn(lane)));
     }
 
     fn leave(&mut self, x: &Residue<C>) -> Vec<Uint> {
@@ -192,9 +170,33 @@ impl<C: Columns> ModMul for Arithmetic<'_, C> {
                 }
             },
         );
-        let lane =
-            |(lane, modulus): (usize, &&Modulus)| convert::residue(&integers, lane, radix, modulus);
+        let lane = |(lane, modulus): (usize, &Modulus)| {
+            convert::residue(integers.iter().map(|limb| limb[lane] as i64), radix, modulus)
+        };
         self.moduli.iter().enumerate().map(lane).collect()
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.folded.fill(self.columns.zero());
+        self.doubled.fill(self.columns.zero());
+    }
+}
+
+/// Fills `folded` with digits of `radix` bits from each lane's value, starting at digit `first`.
+#[inline(always)]
+fn digits<C: Columns>(
+    c: &C,
+    folded: &mut [Vector<C>],
+    values: &[&[u64]],
+    radix: usize,
+    first: usize,
+) {
+    for (place, folded) in (first..).zip(folded) {
+        let mut lanes = [0; MAX_LANES];
+        for (lane, value) in lanes.iter_mut().zip(values) {
+            *lane = convert::limb(value, radix, place);
+        }
+        *folded = c.import(&lanes);
     }
 }
 
@@ -205,7 +207,7 @@ fn limbs_of<C: Columns>(c: &C, shape: Shape, values: &[&[u64]]) -> Residue<C> {
     c.isa().enable(
         #[inline(always)]
         || {
-            convert::digits(c, &mut folded, values, shape.radix, 0);
+            digits(c, &mut folded, values, shape.radix, 0);
             cut_limbs(c, &mut limbs[..shape.limbs], &folded);
         },
     );

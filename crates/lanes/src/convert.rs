@@ -1,49 +1,41 @@
-//! Between one number's 64-bit words and the limbs of its lane, in constant time.
+//! Between a number's 64-bit words and its limbs, in constant time.
 
-use crate::columns::{Columns, Vector};
-use crate::isa::MAX_LANES;
-use modlane_core::limbs::{self, Words};
+use modlane_core::limbs;
 use modlane_core::mask::Mask;
 use modlane_core::{Modulus, Uint};
 
-/// Fills `folded` with digits of `radix` bits from each lane's value, starting at digit `first`.
+/// Limb `place` of `value`, in a radix of `radix` bits.
 #[inline(always)]
-pub fn digits<C: Columns>(
-    c: &C,
-    folded: &mut [Vector<C>],
-    values: &[&[u64]],
-    radix: usize,
-    first: usize,
-) {
-    for (place, folded) in (first..).zip(folded) {
-        let mut lanes = [0; MAX_LANES];
-        for (lane, value) in lanes.iter_mut().zip(values) {
-            *lane = limbs::bits_at(value, place * radix, radix);
-        }
-        *folded = c.import(&lanes);
-    }
+pub fn limb(value: &[u64], radix: usize, place: usize) -> u64 {
+    limbs::bits_at(value, place * radix, radix)
 }
 
-/// The least non-negative residue of one lane of signed limbs, which is above `-m` and below `2m`.
-pub fn residue(limbs: &[[u64; MAX_LANES]], lane: usize, radix: usize, modulus: &Modulus) -> Uint {
-    let m = modulus.words();
-    let mut value = twos_complement(limbs.iter().map(|limb| limb[lane] as i64), radix, m.len() + 1);
-    let negative = Mask::from_bit(value[m.len()] >> 63);
-    limbs::add_if(&mut value, m, negative);
-    limbs::reduce_once(&mut value, 0, m);
-    Uint::from_words(&value, modulus.bits())
+/// `-1/m` as one limb.
+pub fn negated_inverse(m: &[u64], radix: usize) -> u64 {
+    limbs::negated_inverse(m[0]) & ((1 << radix) - 1)
 }
 
-fn twos_complement(mut limbs: impl Iterator<Item = i64>, radix: usize, len: usize) -> Words {
-    let mut words = limbs::zeroed(len);
+/// Fills `words` with the number that has these signed limbs, and returns the word above them.
+#[inline(always)]
+pub fn join(words: &mut [u64], mut limbs: impl Iterator<Item = i64>, radix: usize) -> u64 {
     // `pending` is what is not yet written, and the next limb belongs `filled` bits up in it.
-    let (mut pending, mut filled) = (0i128, 0);
-    for word in words.iter_mut() {
+    let (mut pending, mut filled, mut top) = (0i128, 0, 0);
+    for word in words.iter_mut().chain([&mut top]) {
         while filled < 64 {
-            pending = pending.wrapping_add(i128::from(limbs.next().unwrap_or(0)) << filled);
+            pending = pending.wrapping_add(i128::from(limbs.next().unwrap_or(0)) << (filled % 64));
             filled += radix;
         }
         (*word, pending, filled) = (pending as u64, pending >> 64, filled - 64);
     }
-    words
+    top
+}
+
+/// The least non-negative residue of signed limbs whose number is above `-m` and below `2m`.
+#[inline(always)]
+pub fn residue(limbs: impl Iterator<Item = i64>, radix: usize, modulus: &Modulus) -> Uint {
+    let (m, mut value) = (modulus.words(), limbs::zeroed(modulus.words().len()));
+    let top = join(&mut value, limbs, radix);
+    let carry = limbs::add_if(&mut value, m, Mask::from_bit(top >> 63));
+    limbs::reduce_once(&mut value, top.wrapping_add(carry), m);
+    Uint::from_owned(value, modulus.bits())
 }

@@ -1,6 +1,8 @@
-use crate::modulus::exponent;
-use crate::{Engine, Error, MAX_OPERAND_BITS, Modulus, WINDOW};
-use modlane_core::{Uint, ladder};
+use crate::operand::{self, exponent, operand};
+use crate::{Engine, Error, MAX_OPERAND_BITS, Modulus};
+use modlane_core::group::Operation;
+use modlane_core::ladder;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// One base and a table of its powers, which saves 19 of every 20 squarings.
@@ -23,17 +25,24 @@ pub struct FixedBase {
     engine: Engine,
 }
 
-impl FixedBase {
-    pub(crate) fn new(modulus: &Modulus, base: Uint, exponent_bits: usize) -> Result<Self, Error> {
-        modulus.engine.backend().supports(&modulus.inner)?;
+impl Modulus {
+    /// Prepares `base` for many exponents of up to `exponent_bits` bits.
+    ///
+    /// # Errors
+    /// As for [`mul`](Self::mul).
+    pub fn fixed_base(&self, base: &[u8], exponent_bits: usize) -> Result<FixedBase, Error> {
+        let base = operand(base)?;
+        self.engine.supports(&self.inner)?;
         if exponent_bits > MAX_OPERAND_BITS {
             return Err(Error::ExponentTooLarge);
         }
         let whole_bytes = exponent_bits.next_multiple_of(8);
-        let tables = Arc::new(ladder::FixedBase::new(modulus.inner.clone(), base, whole_bytes));
-        Ok(Self { tables, engine: modulus.engine.clone() })
+        let tables = Arc::new(ladder::FixedBase::new(self.inner.clone(), base, whole_bytes));
+        Ok(FixedBase { tables, engine: self.engine.clone() })
     }
+}
 
+impl FixedBase {
     /// `base ^ exponent`, big-endian and padded to the modulus's byte length.
     ///
     /// # Errors
@@ -44,16 +53,18 @@ impl FixedBase {
 
     /// [`pow`](Self::pow) for each exponent. Results come back in order, and a bad one fails alone.
     pub fn pow_batch(&self, exponents: &[impl AsRef<[u8]>]) -> Vec<Result<Vec<u8>, Error>> {
-        let mut results = Vec::with_capacity(exponents.len());
-        for exponents in exponents.chunks(WINDOW) {
-            let exponents: Vec<_> = exponents.iter().map(|e| exponent(e.as_ref())).collect();
-            let jobs: Vec<_> = exponents.iter().flatten().map(|e| self.tables.job(e)).collect();
-            let mut powers = self.engine.pow_uints(&jobs).into_iter();
-            results.extend(exponents.into_iter().map(|admitted| {
-                let power = admitted.and_then(|_| powers.next().expect("a result for each job"))?;
-                Ok(power.to_be_bytes())
-            }));
-        }
-        results
+        // Slices can be shared between threads, whatever holds them.
+        self.pow_slices(&exponents.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
+    fn pow_slices(&self, exponents: &[&[u8]]) -> Vec<Result<Vec<u8>, Error>> {
+        let tables = &*self.tables;
+        self.engine.arithmetic(
+            Operation::FixedPow(tables),
+            exponents,
+            |bytes| (tables.modulus(), operand::bits(bytes)),
+            |bytes| Ok([Cow::Borrowed(tables.base()), Cow::Owned(exponent(bytes)?)]),
+            |_, power| Ok(power.to_be_bytes()),
+        )
     }
 }

@@ -33,25 +33,38 @@
 
 #![forbid(unsafe_code)]
 
-mod auto;
+mod backends;
 mod batch;
+mod builder;
+mod calibrate;
+mod device;
 mod engine;
 mod fixed_base;
 mod modulus;
-mod registry;
+mod operand;
+mod plan;
 mod residue;
-mod schedule;
-#[cfg(feature = "rayon")]
-mod two_cores;
+mod run;
+mod threads;
 
+#[doc(hidden)]
+pub mod costs;
+#[doc(hidden)]
+pub mod sample;
+#[doc(hidden)]
+pub mod table;
+
+pub use backends::{BackendInfo, backends};
 pub use batch::{MulJob, PowJob};
-pub use engine::{Engine, EngineBuilder};
+pub use builder::EngineBuilder;
+pub use engine::Engine;
 pub use fixed_base::FixedBase;
 pub use modlane_core::{DeviceError, Error, MAX_MODULUS_BITS, MAX_OPERAND_BITS};
 pub use modulus::Modulus;
-#[doc(hidden)]
-pub use registry::backend_names;
-pub use registry::{BackendInfo, backends};
 pub use residue::Residue;
 #[doc(hidden)]
-pub use schedule::{DEVICE_FILLS, WINDOW, keep_batches_on_this_thread, parallel_map};
+pub use {
+    backends::backend_names,
+    engine::WINDOW,
+    threads::{available_threads, keep_batches_on_this_thread},
+};

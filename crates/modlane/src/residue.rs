@@ -1,9 +1,10 @@
-use crate::modulus::exponent;
+use crate::operand::{exponent, operand};
 use crate::{Error, Modulus};
-use modlane_core::residues::{Form, Residues};
+use modlane_core::group::{Form, Group};
 use modlane_core::{Uint, entry, inverse, limbs};
 use std::borrow::Cow;
-use std::{fmt, ptr};
+use std::fmt;
+use std::sync::Arc;
 
 /// A number modulo a [`Modulus`], kept in the backend's own form between operations.
 ///
@@ -21,21 +22,41 @@ use std::{fmt, ptr};
 /// ```
 #[derive(Clone)]
 pub struct Residue {
-    modulus: Modulus,
+    home: Arc<Home>,
     form: Form,
 }
 
-impl Residue {
-    pub(crate) fn new(modulus: &Modulus, value: &Uint) -> Result<Self, Error> {
-        let backend = modulus.engine.backend();
-        backend.supports(&modulus.inner)?;
-        let arithmetic = backend.residues(&modulus.inner).ok_or_else(|| {
-            let reason = "it takes only whole jobs, and keeps no residues".into();
-            Error::BackendUnavailable { backend: backend.name(), reason }
-        })?;
-        Ok(Self { modulus: modulus.clone(), form: arithmetic.enter(&modulus.inner, value) })
-    }
+/// What a residue shares with all that is computed from it.
+struct Home {
+    modulus: Modulus,
+    /// The engine's row whose kernel holds the forms.
+    row: usize,
+}
 
+impl Home {
+    fn with_group<R>(&self, work: impl FnMut(&mut dyn Group) -> R) -> R {
+        self.modulus.engine.kernel(self.row).with_group(&self.modulus.inner, work)
+    }
+}
+
+impl Modulus {
+    /// `value mod self`, for a chain of operations.
+    ///
+    /// # Errors
+    /// As for [`mul`](Self::mul), or a named backend that takes only whole jobs, as a GPU does.
+    pub fn residue(&self, value: &[u8]) -> Result<Residue, Error> {
+        let value = operand(value)?;
+        self.engine.supports(&self.inner)?;
+        let row = self.engine.lone_kernel(&self.inner).ok_or_else(|| {
+            let reason = "it takes only whole jobs, and keeps no residues".into();
+            Error::BackendUnavailable { backend: self.engine.0.name, reason }
+        })?;
+        let home = Arc::new(Home { modulus: self.clone(), row });
+        Ok(Residue { form: home.with_group(|group| group.enter(&value)), home })
+    }
+}
+
+impl Residue {
     /// The least non-negative value, padded to the modulus's byte length. It is yours to wipe.
     pub fn to_be_bytes(&self) -> Vec<u8> {
         self.value().to_be_bytes()
@@ -63,13 +84,13 @@ impl Residue {
     /// [`Error::DifferentModuli`].
     pub fn mul(&self, other: &Self) -> Result<Self, Error> {
         let other = self.adopt(other)?;
-        Ok(self.map(|backend, m, x| backend.product(m, x, &other.form)))
+        Ok(self.map(|group, x| group.product(x, &other.form)))
     }
 
     /// Squares `times` times, which gives `self ^ (2 ^ times)`. The count is public.
     #[must_use]
     pub fn square_times(&self, times: u64) -> Self {
-        self.map(|backend, m, x| backend.squared(m, x, times))
+        self.map(|group, x| group.squared(x, times))
     }
 
     /// `self ^ exponent`, for a secret big-endian exponent.
@@ -78,7 +99,7 @@ impl Residue {
     /// [`Error::ExponentTooLarge`].
     pub fn pow(&self, exponent: &[u8]) -> Result<Self, Error> {
         let exponent = self::exponent(exponent)?;
-        Ok(self.map(|backend, m, x| backend.power(m, x, &exponent)))
+        Ok(self.map(|group, x| group.power(x, &exponent, false)))
     }
 
     /// [`pow`](Self::pow) for a public exponent: faster, in a time that reveals the exponent.
@@ -87,7 +108,7 @@ impl Residue {
     /// [`Error::ExponentTooLarge`].
     pub fn pow_vartime(&self, exponent: &[u8]) -> Result<Self, Error> {
         let exponent = self::exponent(exponent)?;
-        Ok(self.map(|backend, m, x| backend.power_vartime(m, x, &exponent)))
+        Ok(self.map(|group, x| group.power(x, &exponent, true)))
     }
 
     /// `1 / self`, for any modulus. It reveals only whether there is one.
@@ -96,27 +117,25 @@ impl Residue {
     /// [`Error::NotInvertible`].
     pub fn invert(&self) -> Result<Self, Error> {
         let value = self.value();
-        let (inverse, exists) = entry::guarded(|| inverse::invert(&value, &self.modulus.inner));
+        let (inverse, exists) =
+            entry::guarded(|| inverse::invert(&value, &self.home.modulus.inner));
         let exists = exists.declassify("the caller sees whether there is an inverse");
         exists.then(|| self.with_value(&inverse)).ok_or(Error::NotInvertible)
     }
 
-    fn arithmetic(&self) -> &dyn Residues {
-        let Modulus { inner, engine } = &self.modulus;
-        engine.backend().residues(inner).expect("the backend made this residue")
-    }
-
     fn value(&self) -> Uint {
-        self.arithmetic().leave(&self.modulus.inner, &self.form)
+        self.home.with_group(|group| group.leave(&self.form))
     }
 
     fn with_value(&self, value: &Uint) -> Self {
-        self.map(|backend, m, _| backend.enter(m, value))
+        self.map(|group, _| group.enter(value))
     }
 
-    fn map(&self, step: impl FnOnce(&dyn Residues, &modlane_core::Modulus, &Form) -> Form) -> Self {
-        let form = step(self.arithmetic(), &self.modulus.inner, &self.form);
-        Self { modulus: self.modulus.clone(), form }
+    fn map(&self, step: impl Fn(&mut dyn Group, &Form) -> Form) -> Self {
+        Self {
+            home: self.home.clone(),
+            form: self.home.with_group(|group| step(group, &self.form)),
+        }
     }
 
     /// Sums go by way of plain values, since a kernel's bounds hold only for its own products.
@@ -125,7 +144,7 @@ impl Residue {
         other: &Self,
         combine: fn(&mut [u64], &[u64], &[u64]),
     ) -> Result<Self, Error> {
-        let (m, other) = (&self.modulus.inner, self.adopt(other)?.value());
+        let (m, other) = (&self.home.modulus.inner, self.adopt(other)?.value());
         let mut sum = limbs::resized(self.value().words(), m.words().len());
         entry::guarded(|| combine(&mut sum, other.words(), m.words()));
         Ok(self.with_value(&Uint::from_words(&sum, m.bits())))
@@ -133,10 +152,8 @@ impl Residue {
 
     /// `other` in this residue's form. It may come from an equal modulus, or another engine.
     fn adopt<'a>(&self, other: &'a Self) -> Result<Cow<'a, Self>, Error> {
-        let (ours, theirs) = (&self.modulus, &other.modulus);
-        if ours.inner.is_clone_of(&theirs.inner)
-            && ptr::addr_eq(ours.engine.backend(), theirs.engine.backend())
-        {
+        let (ours, theirs) = (&self.home.modulus, &other.home.modulus);
+        if ours.inner.is_clone_of(&theirs.inner) && ours.engine.is_same(&theirs.engine) {
             return Ok(Cow::Borrowed(other));
         }
         let equal = limbs::equal(ours.inner.words(), theirs.inner.words());
@@ -151,6 +168,6 @@ impl std::panic::RefUnwindSafe for Residue {}
 
 impl fmt::Debug for Residue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Residue").field("modulus", &self.modulus).finish_non_exhaustive()
+        f.debug_struct("Residue").field("modulus", &self.home.modulus).finish_non_exhaustive()
     }
 }

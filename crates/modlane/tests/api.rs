@@ -1,22 +1,11 @@
 //! The public interface: limits, order, errors and threads.
 
 use modlane::{Engine, Error, MAX_MODULUS_BITS, MAX_OPERAND_BITS, Modulus, MulJob, PowJob};
-use modlane_testkit::conformance;
 use modlane_testkit::numbers::Rng;
 use num_bigint::BigUint;
 
 fn modulus(bytes: &[u8]) -> Modulus {
     Modulus::from_be_bytes(bytes).unwrap()
-}
-
-#[test]
-fn auto_conforms() {
-    for vendor_timing in [false, true] {
-        let engine = Engine::builder().vendor_timing(vendor_timing).build().unwrap();
-        conformance::tails(engine.backend());
-        conformance::random_batches(engine.backend());
-        conformance::private_operations(engine.backend());
-    }
 }
 
 #[test]

@@ -17,10 +17,9 @@ mod cascade;
 mod montgomery;
 mod product;
 
-use alloc::boxed::Box;
 use modlane_core::limbs::Words;
-use modlane_core::method::Method;
-use modlane_core::{MAX_MODULUS_BITS, ModMul, Modulus};
+use modlane_core::wiped::{Boxed, boxed};
+use modlane_core::{Kernel, MAX_MODULUS_BITS, Modulus};
 
 /// One exponentiation at a time, on pairs of 32-bit products.
 #[doc(hidden)]
@@ -32,25 +31,16 @@ impl Neon {
     pub fn detect() -> Option<Self> {
         cfg!(target_endian = "little").then_some(Self(()))
     }
-
-    /// The backend, without asking.
-    ///
-    /// # Safety
-    /// Its instructions must execute here.
-    #[allow(unsafe_code, reason = "every backend has this constructor, for the checks")]
-    pub unsafe fn new_unchecked() -> Self {
-        Self(())
-    }
 }
 
-impl Method for Neon {
+impl Kernel for Neon {
     const NAME: &'static str = "neon";
     const LANES: usize = 1;
     const MAX_BITS: usize = MAX_MODULUS_BITS;
 
-    type Arithmetic<'a> = Box<dyn ModMul<Residue = Words> + 'a>;
+    type Arithmetic = Boxed<Words>;
 
-    fn prepare<'a>(&self, moduli: &[&'a Modulus]) -> Self::Arithmetic<'a> {
-        Box::new(montgomery::Montgomery::new(moduli[0]))
+    fn prepare(&self, moduli: &[&Modulus]) -> Self::Arithmetic {
+        boxed(montgomery::Montgomery::new(moduli[0]))
     }
 }

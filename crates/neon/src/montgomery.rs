@@ -5,49 +5,39 @@ use crate::product;
 use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
 use modlane_core::mask::Mask;
-use modlane_core::{ModMul, Modulus, Uint, portable};
+use modlane_core::radix::Radix;
+use modlane_core::{ModMul, Modulus, Uint, scan};
 use zeroize::Zeroizing;
 
 /// Arithmetic modulo an odd `m` on `x·R mod m`, where R = 2^(64n) and n is whole blocks.
 ///
 /// As in the paper, a residue is below R and need not be below `m`.
-pub struct Montgomery<'a> {
-    modulus: &'a Modulus,
+pub struct Montgomery {
+    modulus: Modulus,
     /// `m` in n words.
     padded: Words,
     negated_inverse: Zeroizing<u32>,
+    /// `R² mod m`, fully reduced.
+    r_squared: Words,
     product: Words,
     scratch: Words,
 }
 
-/// `R² mod m`, fully reduced.
-struct RSquared(Words);
-
-impl<'a> Montgomery<'a> {
-    pub fn new(modulus: &'a Modulus) -> Self {
+impl Montgomery {
+    pub fn new(modulus: &Modulus) -> Self {
         let n = modulus.words().len().next_multiple_of(BLOCK);
-        Self {
-            modulus,
+        let mut arithmetic = Self {
+            modulus: modulus.clone(),
             padded: limbs::resized(modulus.words(), n),
             negated_inverse: Zeroizing::new(limbs::negated_inverse(modulus.words()[0]) as u32),
+            r_squared: Words::default(),
             product: limbs::zeroed(2 * n),
             scratch: limbs::zeroed(2 * n),
-        }
-    }
-
-    fn r_squared(modulus: &Modulus) -> &Words {
-        let compute = || {
-            let mut arithmetic = Montgomery::new(modulus);
-            let n = arithmetic.padded.len();
-            // This is 2^n·R, and six squarings make it 2^(64n)·R.
-            let mut power = limbs::resized(&modulus.power_of_two(65 * n), n);
-            for _ in 0..6 {
-                let factor = power.clone();
-                arithmetic.mul_fully(&mut power, &factor);
-            }
-            RSquared(power)
         };
-        &modulus.prepared(compute).0
+        let radix = Radix { bits: 64 * n, factor_bits: 0 };
+        let pack = |values: &[&[u64]]| limbs::resized(values[0], n);
+        arithmetic.r_squared = radix.squared(&mut arithmetic, &[modulus], &pack);
+        arithmetic
     }
 
     /// `out = product / R mod m`. The quotient is below `R + m`, so one subtraction makes it fit.
@@ -71,18 +61,18 @@ impl<'a> Montgomery<'a> {
     }
 }
 
-impl ModMul for Montgomery<'_> {
+impl ModMul for Montgomery {
     type Residue = Words;
 
     /// Horner's rule in steps of R.
     fn enter(&mut self, values: &[&Uint]) -> Words {
-        let (n, r_squared) = (self.padded.len(), Self::r_squared(self.modulus));
+        let (n, r_squared) = (self.padded.len(), self.r_squared.clone());
         let mut sum = limbs::zeroed(n);
         for (i, chunk) in values[0].words().chunks(n).rev().enumerate() {
             let mut term = limbs::resized(chunk, n);
-            self.mul_fully(&mut term, r_squared);
+            self.mul_fully(&mut term, &r_squared);
             if i > 0 {
-                self.mul_fully(&mut sum, r_squared);
+                self.mul_fully(&mut sum, &r_squared);
             }
             limbs::add_mod(&mut sum, &term, &self.padded);
         }
@@ -100,7 +90,7 @@ impl ModMul for Montgomery<'_> {
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {
-        portable::scan(out, table, indices[0]);
+        scan::words(out, table, indices[0]);
     }
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
@@ -110,5 +100,10 @@ impl ModMul for Montgomery<'_> {
         self.reduce(&mut value);
         limbs::reduce_once(&mut value, 0, &self.padded);
         vec![Uint::from_words(&value, self.modulus.bits())]
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.product.fill(0);
+        self.scratch.fill(0);
     }
 }

@@ -14,8 +14,7 @@ fn main() {
 
 #[cfg(target_arch = "x86_64")]
 mod x86_64 {
-    use modlane_core::method::Method;
-    use modlane_core::{ModMul, Modulus, Uint, entry};
+    use modlane_core::{Kernel, ModMul, Modulus, Uint, entry};
     use modlane_mont_x86::Adx;
     use modlane_rns_avx::{RnsJeljeli, RnsKawamura};
     use modlane_testkit::numbers::{Rng, modulus, uint};
@@ -46,7 +45,7 @@ mod x86_64 {
         preparation: f64,
     }
 
-    fn subject<'a, M: Method + 'a>(method: M, m: &'a Modulus, value: &Uint) -> Subject<'a> {
+    fn subject<'a, M: Kernel>(method: M, m: &'a Modulus, value: &Uint) -> Subject<'a> {
         let first_use = |_| {
             let fresh = Modulus::new(m.value()).expect("the same modulus");
             time(1, || drop(black_box(method.prepare(&[&fresh]).enter(&[value]))))

@@ -3,10 +3,10 @@
 #![allow(unsafe_code)]
 
 use crate::kernel;
-use modlane_core::Modulus;
-use modlane_core::method::Method;
-use modlane_core::rns::{
-    Arithmetic, Base, Block, Extension, Jeljeli, Kawamura, Kernel, Residues, bounds,
+use modlane_core::wiped::{Boxed, boxed};
+use modlane_core::{Kernel, Modulus};
+use modlane_rns::{
+    Arithmetic, Base, Block, Extension, Jeljeli, Kawamura, Reduction, Residues, Steps, bounds,
 };
 
 macro_rules! backend {
@@ -23,30 +23,26 @@ macro_rules! backend {
                 is_x86_feature_detected!("avx2").then_some(Self(()))
             }
 
-            /// The backend, without asking the processor.
-            ///
-            /// # Safety
-            /// AVX2 instructions must execute here.
             #[doc(hidden)]
-            pub unsafe fn new_unchecked() -> Self {
-                Self(())
-            }
-
-            #[doc(hidden)]
-            pub fn kernel(self) -> &'static dyn Kernel {
+            pub fn steps(self) -> &'static dyn Steps {
                 &Avx2
             }
         }
 
-        impl Method for $backend {
+        impl Kernel for $backend {
             const NAME: &'static str = $name;
             const LANES: usize = 1;
             const MAX_BITS: usize = bounds::MAX_BITS;
 
-            type Arithmetic<'a> = Arithmetic<'a>;
+            type Arithmetic = Boxed<Residues>;
 
-            fn prepare<'a>(&self, moduli: &[&'a Modulus]) -> Arithmetic<'a> {
-                Arithmetic::new(moduli[0], $reduction::of(moduli[0]), self.kernel())
+            #[inline(never)]
+            fn prepare(&self, moduli: &[&Modulus]) -> Self::Arithmetic {
+                boxed(Arithmetic::new(moduli[0], $reduction::new(moduli[0]), self.steps()))
+            }
+
+            fn bytes(&self, bits: usize) -> usize {
+                $reduction::bytes(bits)
             }
         }
     };
@@ -64,7 +60,7 @@ backend!(
 /// Only a token hands this out.
 struct Avx2;
 
-impl Kernel for Avx2 {
+impl Steps for Avx2 {
     fn product(&self, base: &Base, out: &mut [Block], x: &[Block], y: &[Block], scale: &[Block]) {
         // SAFETY: `self` came from a token, which proves AVX2.
         unsafe { kernel::product(base, out, x, y, scale) }

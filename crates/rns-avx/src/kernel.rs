@@ -1,9 +1,9 @@
-//! The steps of [`Kernel`](modlane_core::rns::Kernel) on AVX2.
+//! The steps of [`Steps`](modlane_rns::Steps) on AVX2.
 
-use crate::vector::{Channels, Wide, load, opaque, store};
+use crate::vector::{Channels, Wide};
 use core::arch::x86_64::*;
-use modlane_core::rns::bounds::{ROWS_PER_FOLD, WIDTH};
-use modlane_core::rns::{BLOCK, Base, Block, Extension, Residues, Tile};
+use modlane_rns::bounds::{ROWS_PER_FOLD, WIDTH};
+use modlane_rns::{BLOCK, Base, Block, Extension, Residues, Tile};
 
 /// The most blocks whose sums stay in registers: two each, with four left for the operands.
 const PANEL: usize = 6;
@@ -108,23 +108,5 @@ fn extend_panel<const N: usize>(
 
 #[target_feature(enable = "avx2")]
 pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
-    in_panels!(scan_panel, out, table, index);
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn scan_panel<const N: usize>(out: &mut [Block], first: usize, table: &[Residues], index: u64) {
-    let (mut found, zero) = ([_mm256_setzero_si256(); N], _mm256_setzero_si256());
-    let mut distance = opaque(_mm256_set1_epi64x(index as i64));
-    for entry in table {
-        // Hidden, so that the compiler cannot turn the mask back into a condition.
-        let wanted = opaque(_mm256_cmpeq_epi64(distance, zero));
-        for (found, block) in found.iter_mut().zip(&entry[first..][..N]) {
-            *found = _mm256_or_si256(*found, _mm256_and_si256(wanted, load(block)));
-        }
-        distance = _mm256_sub_epi64(distance, _mm256_set1_epi64x(1));
-    }
-    for (out, found) in out.iter_mut().zip(found) {
-        *out = store(found);
-    }
+    modlane_rns::scan(out, table, index);
 }

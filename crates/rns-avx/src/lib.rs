@@ -18,7 +18,7 @@
 //! # }
 //! ```
 
-// The bases, the constants and the order of the steps are in `modlane_core::rns`.
+// The bases, the constants and the order of the steps are in `modlane_rns`.
 
 #[cfg(target_arch = "x86_64")]
 mod backend;

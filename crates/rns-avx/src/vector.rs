@@ -5,8 +5,8 @@
 use core::arch::asm;
 use core::arch::x86_64::*;
 use core::mem::transmute;
-use modlane_core::rns::bounds::WIDTH;
-use modlane_core::rns::{Base, Block};
+use modlane_rns::bounds::WIDTH;
+use modlane_rns::{Base, Block};
 
 #[inline(always)]
 pub fn load(block: &Block) -> __m256i {

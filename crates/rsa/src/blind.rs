@@ -196,11 +196,17 @@ impl SigningKey {
 
     /// Signs many blinded messages side by side. Results are in order, and a bad one fails alone.
     pub fn sign_batch<B: AsRef<[u8]> + Sync>(&self, blinded: &[B]) -> Vec<Result<Vec<u8>>> {
-        private_batch(self.key.engine(), blinded, |b| self.parse(b.as_ref()), |_, x| release(x))
+        private_batch(
+            self.key.engine(),
+            blinded,
+            |_| &self.key,
+            |b| self.parse(b.as_ref()),
+            release,
+        )
     }
 
-    fn parse(&self, blinded: &[u8]) -> Result<(&PrivateKey, Uint)> {
-        Ok((&self.key, self.public_key().residue(blinded, !self.takes_short)?))
+    fn parse(&self, blinded: &[u8]) -> Result<Uint> {
+        self.public_key().residue(blinded, !self.takes_short)
     }
 }
 
@@ -210,5 +216,11 @@ pub fn sign_batch<B>(engine: &Engine, jobs: &[(&SigningKey, B)]) -> Vec<Result<V
 where
     B: AsRef<[u8]> + Sync,
 {
-    private_batch(engine, jobs, |(key, blinded)| key.parse(blinded.as_ref()), |_, x| release(x))
+    private_batch(
+        engine,
+        jobs,
+        |job| &job.0.key,
+        |(key, blinded)| key.parse(blinded.as_ref()),
+        release,
+    )
 }

@@ -1,7 +1,8 @@
-use crate::key::{MIN_BITS, MIN_WEAK_BITS};
-use crate::{ArithmeticError, MAX_KEY_FILE_BYTES};
-use modlane::MAX_MODULUS_BITS;
+use crate::limits::{MAX_KEY_FILE_BYTES, MIN_BITS, MIN_WEAK_BITS};
+use modlane::{Error as ArithmeticError, MAX_MODULUS_BITS};
 use std::{fmt, io};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// Why a key was refused or an operation failed. It never holds a secret.
 ///

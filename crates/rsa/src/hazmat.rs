@@ -43,7 +43,7 @@ where
 {
     let parse = |input: &I| {
         key.public_key().check_unrestricted()?;
-        Ok((key, key.public_key().residue(input.as_ref(), true)?))
+        key.public_key().residue(input.as_ref(), true)
     };
-    private_batch(key.engine(), inputs, parse, |_, power| release(power).map(Zeroizing::new))
+    private_batch(key.engine(), inputs, |_| key, parse, |power| release(power).map(Zeroizing::new))
 }

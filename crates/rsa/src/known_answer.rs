@@ -10,9 +10,9 @@ use modlane_core::Uint;
 /// Signs pairs of a message and its salt.
 pub fn sign_pss(key: &PrivateKey, pss: Pss, pairs: &[(&[u8], &[u8])]) -> Vec<Result<Vec<u8>>> {
     let encode = |(message, salt): &(&[u8], &[u8])| {
-        Ok((key, pss.encode_with_salt(key.public_key(), &pss.hash().digest(&[message]), salt)))
+        Ok(pss.encode_with_salt(key.public_key(), &pss.hash().digest(&[message]), salt))
     };
-    private_batch(key.engine(), pairs, encode, |_, power| release(power))
+    private_batch(key.engine(), pairs, |_| key, encode, release)
 }
 
 /// Encrypts with a seed.

@@ -138,8 +138,14 @@ impl PrivateKey {
             oaep.max_message_len(public)?;
             // Zero stands in for a ciphertext of the wrong length or size, and fails to decode.
             let zero = |_| Uint::from_words(&[], 8 * public.byte_len());
-            Ok((self, public.residue(ciphertext.as_ref(), true).unwrap_or_else(zero)))
+            Ok(public.residue(ciphertext.as_ref(), true).unwrap_or_else(zero))
         };
-        private_batch(self.engine(), ciphertexts, parse, |_, power| oaep.decode(&label_hash, power))
+        private_batch(
+            self.engine(),
+            ciphertexts,
+            |_| self,
+            parse,
+            |power| oaep.decode(&label_hash, power),
+        )
     }
 }

@@ -23,9 +23,9 @@ impl<'a> SignJob<'a> {
         Self { key, scheme, message: Message::Digest(digest) }
     }
 
-    fn encode(self) -> Result<(&'a PrivateKey, Uint)> {
+    fn encode(self) -> Result<Uint> {
         self.key.check_scheme(self.scheme)?;
-        Ok((self.key, self.scheme.encode(self.key.public_key(), self.message)?))
+        self.scheme.encode(self.key.public_key(), self.message)
     }
 
     pub(crate) fn run(self) -> Result<Vec<u8>> {
@@ -56,7 +56,7 @@ impl fmt::Debug for SignJob<'_> {
 /// # Ok::<(), modlane_rsa::Error>(())
 /// ```
 pub fn sign_batch(engine: &Engine, jobs: &[SignJob<'_>]) -> Vec<Result<Vec<u8>>> {
-    private_batch(engine, jobs, |job| job.encode(), |_, power| release(power))
+    private_batch(engine, jobs, |job| job.key, |job| job.encode(), release)
 }
 
 impl PrivateKey {
@@ -75,12 +75,8 @@ impl PrivateKey {
     where
         M: AsRef<[u8]> + Sync,
     {
-        private_batch(
-            self.engine(),
-            messages,
-            |message| SignJob::new(self, scheme, message.as_ref()).encode(),
-            |_, power| release(power),
-        )
+        let encode = |message: &M| SignJob::new(self, scheme, message.as_ref()).encode();
+        private_batch(self.engine(), messages, |_| self, encode, release)
     }
 
     /// Signs a message that the caller has hashed with the scheme's hash.

@@ -1,8 +1,8 @@
 use crate::operation::public_batch;
 use crate::scheme::{Message, fdh, taler};
 use crate::{Engine, Error, Hash, PublicKey, Result, Scheme};
-use modlane::parallel_map;
 use modlane_core::Uint;
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -34,9 +34,9 @@ impl<'a> VerifyJob<'a> {
         Self { key, scheme, message: Message::Digest(digest), signature }
     }
 
-    fn parse(self) -> Result<(&'a PublicKey, Uint)> {
+    fn parse(self) -> Result<Uint> {
         self.key.check_scheme(self.scheme)?;
-        Ok((self.key, self.key.parse_signature(self.scheme, self.signature)?))
+        self.key.parse_signature(self.scheme, self.signature)
     }
 
     fn check(self, power: &Uint) -> Result<()> {
@@ -44,7 +44,7 @@ impl<'a> VerifyJob<'a> {
     }
 
     pub(crate) fn run(self) -> Result<()> {
-        self.check(&self.key.raise(&self.parse()?.1)?)?;
+        self.check(&self.key.raise(&self.parse()?)?)?;
         if self.scheme == Scheme::taler() && !self.is_coprime() {
             return Err(Error::BadSignature);
         }
@@ -74,8 +74,13 @@ fn verify_all<'a, T: Sync>(
     items: &'a [T],
     job: impl Fn(&'a T) -> VerifyJob<'a> + Sync,
 ) -> Vec<Result<()>> {
-    let mut verdicts =
-        public_batch(engine, items, |item| job(item).parse(), |item, x| job(item).check(x));
+    let mut verdicts = public_batch(
+        engine,
+        items,
+        |item| job(item).key,
+        |item| job(item).parse().map(Cow::Owned),
+        |item, power| job(item).check(&power),
+    );
 
     let job = |i: usize| job(&items[i]);
     let key = |&i: &usize| Arc::as_ptr(&job(i).key.numbers);
@@ -84,7 +89,7 @@ fn verify_all<'a, T: Sync>(
         .collect();
     coins.sort_by_key(key);
     let groups = coins.chunk_by(|a, b| key(a) == key(b)).flat_map(|c| c.chunks(TESTED_TOGETHER));
-    let refused = parallel_map(&groups.collect::<Vec<_>>(), |group| {
+    let refused = engine.map(&groups.collect::<Vec<_>>(), |group| {
         if taler::are_coprime(job(group[0]).key, group.iter().map(|&i| job(i).signature)) {
             return Vec::new();
         }

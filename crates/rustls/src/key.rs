@@ -1,4 +1,4 @@
-use crate::other;
+use crate::error::other;
 use modlane_rsa::signer::BatchSigner;
 use modlane_rsa::{Hash, PrivateKey, Scheme};
 use rustls::pki_types::SubjectPublicKeyInfoDer;

@@ -22,6 +22,7 @@
 
 #![forbid(unsafe_code)]
 
+mod error;
 mod key;
 mod provider;
 
@@ -29,9 +30,3 @@ pub use key::RsaSigningKey;
 #[doc(no_inline)]
 pub use modlane_rsa::{PrivateKey, signer::BatchSigner};
 pub use provider::{wrap, wrap_with_signer};
-
-use std::sync::Arc;
-
-fn other(error: impl std::error::Error + Send + Sync + 'static) -> rustls::Error {
-    rustls::Error::Other(rustls::OtherError(Arc::new(error)))
-}

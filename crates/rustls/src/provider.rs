@@ -1,4 +1,5 @@
-use crate::{RsaSigningKey, other};
+use crate::RsaSigningKey;
+use crate::error::other;
 use modlane_rsa::PrivateKey;
 use modlane_rsa::signer::BatchSigner;
 use rustls::crypto::{CryptoProvider, KeyProvider};

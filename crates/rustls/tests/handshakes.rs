@@ -5,7 +5,7 @@ use rustls::crypto::ring;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use rustls::sign::SigningKey;
 use rustls::{Error, InconsistentKeys, ServerConfig, ServerConnection, SignatureScheme, Stream};
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -19,17 +19,11 @@ const OTHER_KEY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../rsa/tests/keys/
 struct Identity(TempDir);
 
 impl Identity {
-    /// `None`, with a notice, if there is no `openssl` command.
-    fn new(key_options: &str) -> Option<Self> {
-        if Command::new("openssl").arg("version").output().is_err() {
-            // Not `eprintln`, which the test runner would swallow.
-            io::stderr().write_all(b"skipped: the openssl command is missing\n").unwrap();
-            return None;
-        }
+    fn new(key_options: &str) -> Self {
         let identity = Self(TempDir::new().unwrap());
         fs::copy(KEY, identity.0.path().join("key.pem")).unwrap();
         identity.openssl(&format!("req -x509 -subj /CN=localhost -out cert.pem {key_options}"));
-        Some(identity)
+        identity
     }
 
     /// Runs a command that must succeed, and returns all that it printed.
@@ -71,9 +65,10 @@ impl Identity {
     }
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn openssl_completes_tls_12_and_13_with_every_scheme() {
-    let Some(identity) = Identity::new("-key key.pem") else { return };
+    let identity = Identity::new("-key key.pem");
     let signer = BatchSigner::new();
     let config = identity.server(&signer).unwrap();
     for (version, padding) in [("2", "pkcs1"), ("2", "pss_rsae"), ("3", "pss_rsae")] {
@@ -87,36 +82,39 @@ fn openssl_completes_tls_12_and_13_with_every_scheme() {
     assert_eq!(signer.stats().jobs(), 9);
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn pkcs1_key_files_sign_through_the_signer_too() {
-    let Some(identity) = Identity::new("-key key.pem") else { return };
+    let identity = Identity::new("-key key.pem");
     identity.openssl("rsa -traditional -in key.pem -out key.pem");
     let signer = BatchSigner::new();
     identity.handshake(&identity.server(&signer).unwrap(), "");
     assert_eq!(signer.stats().jobs(), 1);
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn other_algorithms_stay_with_the_wrapped_provider() {
     for algorithm in ["ed25519", "ec -pkeyopt ec_paramgen_curve:P-256"] {
         let options = format!("-nodes -keyout key.pem -newkey {algorithm}");
-        let Some(identity) = Identity::new(&options) else { return };
+        let identity = Identity::new(&options);
         let signer = BatchSigner::new();
         identity.handshake(&identity.server(&signer).unwrap(), "");
         assert_eq!(signer.stats().jobs(), 0);
     }
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn unusable_keys_are_refused_at_start_up() {
     for (algorithm, cause) in [("rsa:1024", "1024"), ("rsa-pss", "RSA-PSS")] {
         let options = format!("-nodes -keyout key.pem -newkey {algorithm}");
-        let Some(identity) = Identity::new(&options) else { return };
+        let identity = Identity::new(&options);
         let error = identity.server(&BatchSigner::new()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 
-    let Some(identity) = Identity::new("-key key.pem") else { return };
+    let identity = Identity::new("-key key.pem");
     fs::copy(OTHER_KEY, identity.0.path().join("key.pem")).unwrap();
     let error = identity.server(&BatchSigner::new()).unwrap_err();
     assert_eq!(error, InconsistentKeys::KeyMismatch.into());

@@ -3,10 +3,9 @@
 //! Valgrind cannot run AVX-512. Instead, an emulator logs every instruction and memory address
 //! of both runs, and the logs must be equal. With `--plant`, the two pairs must each differ.
 
-use modlane_core::ModExp;
 use modlane_testkit::arena::{self, Arena};
 use modlane_testkit::workload::{PrivateWorkload, Workload};
-use modlane_testkit::{backends, toggle_trace};
+use modlane_testkit::{kernels, toggle_trace};
 use std::hint::black_box;
 
 #[global_allocator]
@@ -26,9 +25,7 @@ fn main() {
             pairs(&variants[2..], Clone::clone, |s| _ = black_box(black_box(&[1, 2])[bit(s)]));
             continue;
         }
-        let entry = backends::ALL.iter().find(|entry| entry.name == argument);
-        let backend = entry.and_then(backends::Entry::detect).expect("a backend that runs here");
-        let backend: &dyn ModExp = &*backend;
+        let backend = &kernels::named(&argument);
         pairs(&variants, Clone::clone, |secrets| secrets.run(backend));
         let keys = [1, 2].map(|seed| PrivateWorkload::new(PRIME_BITS, seed));
         pairs(&keys, PrivateWorkload::unprepared, |secrets| secrets.run(backend));

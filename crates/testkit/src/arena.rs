@@ -65,6 +65,24 @@ unsafe impl GlobalAlloc for Arena {
     }
 }
 
+/// The bytes that are allocated so far in this thread's recording.
+pub fn live() -> usize {
+    USAGE.get().map_or(0, |usage| usage.live)
+}
+
+/// Every block of this thread's recording so far, live or freed. The copy is not part of it.
+pub fn snapshot() -> Vec<u8> {
+    let usage = USAGE.take();
+    // SAFETY: this thread holds the lock if it has a usage, and is not writing to a block. See
+    // `record` for `black_box`.
+    let used = unsafe {
+        std::slice::from_raw_parts(std::hint::black_box(start()), usage.map_or(0, |u| u.end))
+    };
+    let copy = used.to_vec();
+    USAGE.set(usage);
+    copy
+}
+
 /// What one run did to the heap.
 pub struct Record {
     /// Every block as it was when freed, in the order of allocation.

@@ -1,7 +1,7 @@
 //! Seeded RSA keys, as the numbers that a key file holds.
 
-use crate::conformance::crt_key;
 use crate::numbers::{Rng, power_of_two};
+use modlane_conformance::private::crt_key;
 use modlane_core::crt::CrtKey;
 use num_bigint::BigUint;
 

@@ -1,22 +1,16 @@
-//! The checks that every modlane backend must pass, and the one list of those backends.
+//! What modlane's own tests and checks share.
 
 pub mod arena;
-pub mod backends;
-pub mod conformance;
+pub mod kernels;
 pub mod keys;
-pub mod numbers;
+pub mod trials;
 pub mod vectors;
 pub mod workload;
 
-mod shared;
+mod known_answers;
 
-pub use shared::Shared;
-
-/// Reports a check that did not run, past the test runner's capture of output.
-pub fn skipped(what: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "SKIPPED: {what}");
-}
+pub use modlane_conformance::{self as conformance, numbers};
+pub use modlane_needs::needs;
 
 /// Starts or stops the trace of `tools/isa/run-avx512.sh`. Elsewhere it does nothing.
 #[inline(always)]

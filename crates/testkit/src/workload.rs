@@ -3,8 +3,11 @@
 
 use crate::keys::Key;
 use crate::numbers::{Rng, big, modulus, ones, padded, power_of_two, uint};
+use modlane::Engine;
+use modlane_conformance::private;
 use modlane_core::crt::{CrtFactor, CrtJob, CrtKey};
-use modlane_core::{ModExp, Modulus, MulJob, PowJob, Uint};
+use modlane_core::group::{Lane, Operation};
+use modlane_core::{Modulus, Uint};
 use num_bigint::BigUint;
 
 /// One choice of secrets.
@@ -30,7 +33,7 @@ impl Workload {
     }
 
     /// Whether `backend` takes the modulus.
-    pub fn suits(&self, backend: &dyn ModExp) -> bool {
+    pub fn suits(&self, backend: &Engine) -> bool {
         backend.supports(&modulus(&big(&self.modulus))).is_ok()
     }
 
@@ -40,12 +43,16 @@ impl Workload {
     }
 
     /// Prepares the modulus, multiplies and raises. The results are dropped.
-    pub fn run(&self, backend: &dyn ModExp) {
+    pub fn run(&self, backend: &Engine) {
         let m = Modulus::new(&self.modulus).expect("a modulus within the limits");
         let public = Uint::from_be_bytes(&[3]);
-        backend.mul(&[MulJob::new(&m, &self.base, &self.exponent)]).unwrap();
-        backend.pow(&[PowJob::new(&m, &self.base, &self.exponent)]).unwrap();
-        backend.pow_vartime(&[PowJob::new(&m, &self.base, &public)]).unwrap();
+        for (operation, second) in [
+            (Operation::Mul, &self.exponent),
+            (Operation::Pow, &self.exponent),
+            (Operation::PowVartime, &public),
+        ] {
+            assert!(backend.on_numbers(operation, &[Lane::new(&m, &self.base, second)])[0].is_ok());
+        }
     }
 }
 
@@ -60,7 +67,7 @@ impl PrivateWorkload {
     /// The secrets of this seed.
     pub fn new(prime_bits: usize, seed: u64) -> Self {
         let (key, mut rng) = (Key::seeded(prime_bits, seed).crt(), Rng::new(seed));
-        let input = padded(&rng.below(key.modulus.bits() - 1), key.modulus.bits());
+        let input = padded(&rng.below(key.modulus().bits() - 1), key.modulus().bits());
         Self { key, input, blinding: [(); 2].map(|()| uint(&rng.exactly(prime_bits))) }
     }
 
@@ -68,17 +75,15 @@ impl PrivateWorkload {
     pub fn unprepared(&self) -> Self {
         let fresh = |m: &Modulus| Modulus::new(m.value()).expect("it is a modulus already");
         let factor = |f: &CrtFactor| CrtFactor { prime: fresh(&f.prime), ..f.clone() };
-        let key = CrtKey {
-            modulus: fresh(&self.key.modulus),
-            public_exponent: self.key.public_exponent.clone(),
-            factors: self.key.factors.iter().map(factor).collect(),
-        };
+        let factors = self.key.factors().iter().map(factor).collect();
+        let key =
+            CrtKey::new(fresh(self.key.modulus()), self.key.public_exponent().clone(), factors);
         Self { key, input: self.input.clone(), blinding: self.blinding.clone() }
     }
 
     /// Runs the private operation, which must pass its check.
-    pub fn run(&self, backend: &dyn ModExp) {
+    pub fn run(&self, backend: &Engine) {
         let job = CrtJob { key: &self.key, input: &self.input, blinding: &self.blinding };
-        assert!(backend.crt(&[job]).unwrap()[0].is_some());
+        assert!(private::run(backend, &[job])[0].is_ok());
     }
 }

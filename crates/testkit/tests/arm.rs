@@ -4,11 +4,9 @@
 
 use modlane::{Engine, Modulus, PowJob};
 
+#[modlane_testkit::needs(neoverse_n1)]
 #[test]
 fn a_slow_scalar_multiplier_leaves_the_work_to_vectors() {
-    if std::arch::is_aarch64_feature_detected!("dit") {
-        return modlane_testkit::skipped("this processor is newer than the Neoverse N1");
-    }
     let (auto, integer) = (Engine::auto(), Engine::builder().vendor_timing(true).build().unwrap());
     for bits in [1024, 1536, 2048, 4096] {
         let choices = [1, 2, 64].map(|jobs| auto.backend_for(bits, jobs));

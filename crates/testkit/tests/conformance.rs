@@ -1,69 +1,26 @@
-//! The conformance suite, on every backend that runs here.
+//! The conformance suite on every row of the table, and on every engine that has several.
 
-use modlane_core::method::Method;
-use modlane_core::{Error, ModExp, ModMul, Modulus, MulJob, Portable, PowJob, Uint, ladder};
-use modlane_testkit::{backends, conformance};
+use libtest_mimic::Arguments;
+use modlane::Engine;
+use modlane::table::ROWS;
+use modlane_testkit::conformance::PARTS;
+use modlane_testkit::{kernels, trials};
 
-macro_rules! on_every_backend {
-    ($($part:ident),*) => {$(
-        #[test]
-        fn $part() {
-            for backend in backends::available() {
-                conformance::$part(&*backend);
-            }
-        }
-    )*};
-}
+/// An engine of several rows only chooses between kernels that have had the rest.
+const PLANNED: [&str; 5] =
+    ["refusals", "tails", "random_batches", "private_operations", "residues_and_fixed_bases"];
 
-on_every_backend!(
-    refusals,
-    modulus_lengths,
-    operand_lengths,
-    exponent_lengths,
-    worst_case_limbs,
-    tails,
-    random_batches,
-    private_operations,
-    known_answers
-);
-
-#[test]
-fn entries_have_their_backends_names() {
-    for entry in backends::ALL {
-        assert!(entry.detect().is_none_or(|backend| backend.name() == entry.name));
+fn main() {
+    let mut trials = trials::of_rows(kernels::rows(), &[]);
+    let integer = Engine::builder().vendor_timing(true).build().unwrap();
+    let mut planned = vec![("auto".to_owned(), Engine::auto()), ("vendor-timing".into(), integer)];
+    for rows in ROWS.chunk_by(|a, b| a.backend == b.backend).filter(|rows| rows.len() > 1) {
+        let name = rows[0].backend;
+        planned.extend(Engine::named(name).map(|engine| (format!("all-of-{name}"), engine)));
     }
-}
-
-/// A backend as someone else would write it: the required methods, on the portable arithmetic.
-struct Minimal;
-
-impl ModExp for Minimal {
-    fn name(&self) -> &'static str {
-        "minimal"
+    for (name, engine) in &planned {
+        let parts = PARTS.iter().filter(|(part, _)| PLANNED.contains(part));
+        trials.extend(parts.map(|part| trials::of_part(name, engine, part)));
     }
-
-    fn supports(&self, _: &Modulus) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {
-        Portable.mul(jobs)
-    }
-
-    /// On the ladder that no shipped backend uses.
-    fn pow(&self, jobs: &[PowJob<'_>]) -> Result<Vec<Uint>, Error> {
-        let pow = |job: &PowJob<'_>| {
-            let mut m = Portable.prepare(&[job.modulus]);
-            let base = m.enter(&[job.base]);
-            let power = ladder::regular_windows(&mut m, &base, &[job.exponent]);
-            m.leave(&power)
-        };
-        Ok(jobs.iter().flat_map(pow).collect())
-    }
-}
-
-#[test]
-fn regular_recoding_and_the_provided_methods() {
-    conformance::exponent_lengths(&Minimal);
-    conformance::private_operations(&Minimal);
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

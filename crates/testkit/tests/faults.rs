@@ -4,12 +4,12 @@
 
 use modlane::{Engine, Error};
 use modlane_core::crt::{CrtJob, CrtKey};
-use modlane_core::secret::faults::{self, Fault, Site};
+use modlane_core::faults::{self, Fault, Site};
 use modlane_core::{Modulus, Uint};
 use modlane_rsa::{Hash, KeyOptions, PrivateKey, Scheme};
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT};
 use modlane_testkit::numbers::{Rng, big, padded, power_of_two, uint};
-use modlane_testkit::{Shared, backends};
+use modlane_testkit::{conformance::private, kernels};
 
 const PASSING_FAULTS: usize = 9_000;
 const KEY_FAULTS: usize = 1_000;
@@ -22,8 +22,7 @@ fn no_fault_releases_a_wrong_signature() {
     // Faults are planned on the calling thread, so all work must stay on it.
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
     let key = Key::rsa_1024();
-    for backend in backends::available() {
-        let engine = Engine::from_backend(Shared(backend));
+    for engine in kernels::available() {
         passing_faults(&engine, &key);
         let harmless = key_faults(&engine, &key);
         let faults = PASSING_FAULTS + KEY_FAULTS;
@@ -87,8 +86,7 @@ fn key_faults(engine: &Engine, key: &Key) -> usize {
 
     let jobs: Vec<_> =
         keys.iter().map(|key| CrtJob { key, input: &input, blinding: &blinding }).collect();
-    // A flip can make a prime even, for which a backend refuses its whole chunk.
-    let mut results: Vec<_> = jobs.chunks(4).flat_map(|jobs| engine.crt_batch(jobs)).collect();
+    let mut results = private::run(engine, &jobs);
     assert_eq!(results.pop().map(|sound| big(&sound.unwrap())), Some(right.clone()));
     let released: Vec<_> = results.iter().flatten().map(big).collect();
     assert!(released.iter().all(|result| *result == right), "{}", engine.name());
@@ -97,15 +95,17 @@ fn key_faults(engine: &Engine, key: &Key) -> usize {
 }
 
 fn damaged(key: &CrtKey, rng: &mut Rng) -> CrtKey {
-    let (mut key, half, bit) = (key.clone(), rng.word() as usize % 2, rng.word() as usize);
+    let (mut n, mut e) = (key.modulus().clone(), key.public_exponent().clone());
+    let (mut factors, half, bit) =
+        (key.factors().to_vec(), rng.word() as usize % 2, rng.word() as usize);
     let flip = |x: &Uint| padded(&(big(x) ^ power_of_two(bit % x.bits())), x.bits());
     let flip_modulus = |m: &Modulus| Modulus::new(&flip(m.value())).unwrap();
     match rng.word() % 7 {
-        0 | 1 => key.factors[half].prime = flip_modulus(&key.factors[half].prime),
-        2 | 3 => key.factors[half].exponent = flip(&key.factors[half].exponent),
-        4 => key.factors[1].coefficient = flip(&key.factors[1].coefficient),
-        5 => key.modulus = flip_modulus(&key.modulus),
-        _ => key.public_exponent = flip(&key.public_exponent),
+        0 | 1 => factors[half].prime = flip_modulus(&factors[half].prime),
+        2 | 3 => factors[half].exponent = flip(&factors[half].exponent),
+        4 => factors[1].coefficient = flip(&factors[1].coefficient),
+        5 => n = flip_modulus(&n),
+        _ => e = flip(&e),
     }
-    key
+    CrtKey::new(n, e, factors)
 }

@@ -1,7 +1,5 @@
-use crate::Cli;
 use crate::output::Output;
 use anyhow::Result;
-use clap::CommandFactory;
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
@@ -12,9 +10,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &Args, command: clap::Command) -> Result<()> {
     let names = PossibleValuesParser::new(["auto"].into_iter().chain(modlane::backend_names()));
-    let mut command = Cli::command().mut_arg("backend", |arg| arg.value_parser(names));
+    let mut command = command.mut_arg("backend", |arg| arg.value_parser(names));
     // Into memory, since the generator panics if a write fails.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "modlane", &mut script);

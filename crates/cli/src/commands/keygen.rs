@@ -1,5 +1,6 @@
 use crate::input::is_dash;
-use crate::output::{Output, status};
+use crate::output::Output;
+use crate::progress::status;
 use anyhow::{Context, Result, ensure};
 use modlane_rsa::{Engine, KeyOptions, PrivateKey};
 use std::fs::{self, File};

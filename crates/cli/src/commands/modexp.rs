@@ -1,7 +1,7 @@
 use crate::input::Input;
 use crate::lines::{Framing, Lines};
 use crate::number::{Number, parse_line};
-use crate::output::{Output, line_counter};
+use crate::output::Output;
 use anyhow::{Context, Result};
 use modlane::{Engine, Modulus, PowJob};
 use std::path::PathBuf;
@@ -23,8 +23,8 @@ struct Job {
 
 pub fn run(args: &Args, engine: &Engine) -> Result<()> {
     let input = Input::open(&args.input)?;
-    let (mut output, progress) = (Output::new()?, line_counter(&input));
-    let mut lines = Lines::new(input, Framing::Text)?;
+    let (mut output, progress) = (Output::new()?, input.line_counter());
+    let mut lines = Lines::new(input, Framing::Text);
     while let Some((first, batch)) = lines.next_batch(engine)? {
         let mut jobs = Vec::with_capacity(batch.len());
         let parsed: Result<()> = (first..).zip(&batch).try_for_each(|(line, text)| {

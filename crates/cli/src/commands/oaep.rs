@@ -1,9 +1,9 @@
 //! `encrypt` and `decrypt`.
 
-use crate::Rejected;
 use crate::input::Input;
 use crate::key::KeyArgs;
 use crate::output::Output;
+use crate::rejected::Rejected;
 use crate::scheme::HashName;
 use anyhow::{Result, bail};
 use modlane_rsa::{Engine, Error, Oaep, PublicKey};

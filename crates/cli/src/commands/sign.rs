@@ -2,7 +2,7 @@ use crate::input::Input;
 use crate::key::KeyArgs;
 use crate::lines::{Framing, Lines};
 use crate::options::EngineOptions;
-use crate::output::{Output, line_counter};
+use crate::output::Output;
 use crate::scheme::SchemeArgs;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
@@ -35,8 +35,8 @@ pub fn run(args: &Args, options: &EngineOptions) -> Result<()> {
         return output.results(args.binary, [Ok(key.sign_stream(&message)?)]);
     }
 
-    let progress = line_counter(&input);
-    let mut lines = Lines::new(input, Framing::Messages)?;
+    let progress = input.line_counter();
+    let mut lines = Lines::new(input, Framing::Messages);
     while let Some((first, messages)) = lines.next_batch(key.engine())? {
         let signatures = (first..).zip(key.sign_batch(scheme, &messages));
         output.results(

@@ -1,8 +1,9 @@
-use crate::Rejected;
 use crate::input::Input;
 use crate::key::KeyArgs;
 use crate::lines::{Framing, Lines};
-use crate::output::{LINES_DONE, Output, report};
+use crate::output::{Output, report};
+use crate::progress::LINES_DONE;
+use crate::rejected::Rejected;
 use crate::scheme::SchemeArgs;
 use anyhow::{Context, Result, bail, ensure};
 use modlane_rsa::{Engine, Error, PublicKey, Scheme};
@@ -10,6 +11,8 @@ use std::path::PathBuf;
 
 /// Many times the longest signature, however it is spaced.
 const MAX_SIGNATURE_TEXT: usize = 64 << 10;
+/// Enough signatures to repay waking a thread.
+const DECODED_TOGETHER: usize = 256;
 const NOT_HEX: &str = "the signature is not hex (raw bytes need --binary)";
 
 #[derive(clap::Args)]
@@ -65,8 +68,8 @@ impl Verifier {
     fn lines(&self, messages: Input, signatures: Input) -> Result<u64> {
         let progress = messages.progress(LINES_DONE);
         let framing = if self.binary { Framing::Fixed(self.key.byte_len()) } else { Framing::Text };
-        let mut signatures = Lines::new(signatures, framing)?;
-        let mut messages = Lines::new(messages, Framing::Messages)?;
+        let mut signatures = Lines::new(signatures, framing);
+        let mut messages = Lines::new(messages, Framing::Messages);
         let (mut count, mut failed) = (0, 0);
         while let Some((_, batch)) = messages.next_batch(self.key.engine())? {
             let mut rest = &batch[..];
@@ -101,7 +104,10 @@ impl Verifier {
 
     /// What is wrong with each signature, if anything.
     fn faults(&self, messages: &[&[u8]], written: &[&[u8]]) -> Vec<Result<Option<String>, Error>> {
-        let decoded = modlane::parallel_map(written, |written| self.decode(written));
+        let decode =
+            |part: &&[&[u8]]| part.iter().map(|text| self.decode(text)).collect::<Vec<_>>();
+        let parts: Vec<_> = written.chunks(DECODED_TOGETHER).collect();
+        let decoded: Vec<_> = self.key.engine().map(&parts, decode).into_iter().flatten().collect();
         let pairs = messages.iter().zip(&decoded).filter_map(|(m, s)| Some((m, s.as_ref()?)));
         let mut verdicts =
             self.key.verify_batch(self.scheme, &pairs.collect::<Vec<_>>()).into_iter();

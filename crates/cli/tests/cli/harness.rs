@@ -130,16 +130,6 @@ pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-/// Whether the `openssl` command is there. If not, says that the test is skipped.
-pub fn has_openssl() -> bool {
-    let found = Command::new("openssl").arg("version").output().is_ok();
-    if !found {
-        // Not `eprintln`, which the test runner would swallow.
-        std::io::stderr().write_all(b"skipped: the openssl command is missing\n").unwrap();
-    }
-    found
-}
-
 /// The output of an `openssl` command that must succeed.
 #[track_caller]
 pub fn openssl(args: &[&str], input: impl AsRef<[u8]>) -> Vec<u8> {

@@ -1,7 +1,8 @@
-use crate::harness::{Folder, KEY, has_openssl, openssl, run, utf16};
+use crate::harness::{Folder, KEY, openssl, run, utf16};
 use modlane_rsa::{KeyOptions, PrivateKey, PublicKey};
 use std::fs;
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn keygen_makes_a_private_file_and_never_overwrites() {
     let folder = Folder::new();
@@ -20,9 +21,7 @@ fn keygen_makes_a_private_file_and_never_overwrites() {
         symlink(folder.path("target"), folder.path("link")).unwrap();
         run(&["keygen", "--out", &folder.path("link")], "").fails(2, "exists");
     }
-    if has_openssl() {
-        assert_eq!(openssl(&["pkey", "-check", "-noout"], pem), b"Key is valid\n");
-    }
+    assert_eq!(openssl(&["pkey", "-check", "-noout"], pem), b"Key is valid\n");
 }
 
 #[test]
@@ -47,6 +46,7 @@ fn a_refused_keygen_leaves_no_file() {
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn pubkey_writes_what_we_and_openssl_read() {
     let expected = PublicKey::from_file(KEY).unwrap();
@@ -55,13 +55,11 @@ fn pubkey_writes_what_we_and_openssl_read() {
         assert_eq!(PublicKey::from_bytes(pubkey(format)).unwrap(), expected);
         assert!(PrivateKey::from_bytes(pubkey(format)).is_err());
     }
-    if has_openssl() {
-        assert_eq!(
-            run(&["pubkey", "--key", KEY], "").bytes(),
-            openssl(&["pkey", "-pubout", "-in", KEY], "")
-        );
-        assert_eq!(pubkey("der"), openssl(&["pkey", "-pubout", "-outform", "DER", "-in", KEY], ""));
-    }
+    assert_eq!(
+        run(&["pubkey", "--key", KEY], "").bytes(),
+        openssl(&["pkey", "-pubout", "-in", KEY], "")
+    );
+    assert_eq!(pubkey("der"), openssl(&["pkey", "-pubout", "-outform", "DER", "-in", KEY], ""));
 }
 
 #[test]
@@ -75,11 +73,9 @@ fn a_key_is_picked_from_a_jwk_set() {
     assert_eq!(run(&["pubkey", "--key", &set, "--key-id=1"], "").text(), keys[1].to_pem());
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn password_files_as_people_save_them() {
-    if !has_openssl() {
-        return;
-    }
     let folder = Folder::new();
     let encrypted = openssl(&["pkcs8", "-topk8", "-in", KEY, "-passout", "pass: sésame "], "");
     let sign = [

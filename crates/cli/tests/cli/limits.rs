@@ -2,21 +2,14 @@
 
 #![cfg(target_os = "linux")]
 
-use crate::harness::{Folder, bash, finish, runner};
-use std::io::{self, Write};
+use crate::harness::{Folder, bash, finish};
 
 /// 256 MB of address space, and a second of processor time, which a busy machine does not stretch.
 /// Each further thread would reserve address space of its own.
 const CAPS: &str = "ulimit -v 250000 -t 1; export RAYON_NUM_THREADS=2";
 
 fn refused(folder: &Folder, script: &str, status: i32, cause: &str) {
-    let caps = if runner().is_empty() {
-        CAPS
-    } else {
-        io::stderr().write_all(b"skipped: the caps, which an emulator would use up\n").unwrap();
-        ""
-    };
-    let run = finish(&mut bash(folder, &format!("{caps}\n{script}")), "");
+    let run = finish(&mut bash(folder, &format!("{CAPS}\n{script}")), "");
     assert_eq!(run.status, Some(status), "{script}: {}", run.stderr);
     assert_eq!(run.fails(status, cause), "");
 }
@@ -64,4 +57,21 @@ fn keys_may_have_any_size() {
         refused(&folder, "modlane pubkey --key key", 2, cause);
     }
     refused(&folder, "modlane keygen --out new --bits 4000000000", 2, "16384");
+}
+
+/// No thread gets a stack that large.
+#[test]
+fn every_command_works_where_no_thread_can_start() {
+    let script = "seq 40 > lines; modlane sign --key $KEY --lines lines > expected
+        export RUST_MIN_STACK=1000000000000000000
+        for threads in '' '--threads 2'; do
+            modlane sign $threads --key $KEY --lines < lines | cmp - expected
+            modlane verify $threads --key $KEY --lines --signature expected lines
+            modlane sign $threads --key $KEY lines > one
+            echo 2 a 65 | modlane modexp $threads
+        done
+        modlane keygen --out new.pem";
+    let run = finish(&mut bash(&Folder::new(), &format!("set -eo pipefail\n{script}")), "");
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+    assert_eq!(String::from_utf8_lossy(&run.stdout).matches("0e\n").count(), 2);
 }

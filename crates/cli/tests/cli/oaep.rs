@@ -1,4 +1,4 @@
-use crate::harness::{KEY, has_openssl, openssl, run, run_on_backend};
+use crate::harness::{KEY, openssl, run, run_on_backend};
 
 #[test]
 fn messages_up_to_the_limit_come_back() {
@@ -32,11 +32,9 @@ fn every_failed_decryption_looks_the_same() {
     }
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn openssl_agrees_in_both_directions() {
-    if !has_openssl() {
-        return;
-    }
     for (ours, theirs) in [
         ("--hash=sha1", ""),
         ("", "rsa_oaep_md:sha256"),

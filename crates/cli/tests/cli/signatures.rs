@@ -1,6 +1,4 @@
-use crate::harness::{
-    Folder, KEY, Run, converse, has_openssl, openssl, run, run_on_backend, utf16,
-};
+use crate::harness::{Folder, KEY, Run, converse, openssl, run, run_on_backend, utf16};
 use modlane_rsa::{Hash, PrivateKey, Scheme};
 
 const FDH: Scheme = Scheme::fdh(Hash::Sha256);
@@ -149,11 +147,9 @@ fn a_scheme_that_cannot_work_is_refused_before_any_input() {
     sign(&["--hash", "sha224"]).fails(2, "SHA-");
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn openssl_agrees_in_both_directions() {
-    if !has_openssl() {
-        return;
-    }
     let folder = Folder::new();
     let public = folder.write("public.pem", openssl(&["pkey", "-pubout", "-in", KEY], ""));
     let sign =
@@ -175,11 +171,9 @@ fn openssl_agrees_in_both_directions() {
     run(&["sign", "--key", &public], "").fails(2, "private key");
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn a_pss_key_brings_its_own_parameters() {
-    if !has_openssl() {
-        return;
-    }
     let folder = Folder::new();
     let make = "genpkey -algorithm RSA-PSS -pkeyopt rsa_keygen_bits:1024 \
                 -pkeyopt rsa_pss_keygen_md:sha384 -pkeyopt rsa_pss_keygen_saltlen:50";

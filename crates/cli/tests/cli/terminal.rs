@@ -2,7 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
-use crate::harness::{Folder, KEY, Run, bash, has_openssl, openssl, run};
+use crate::harness::{Folder, KEY, Run, bash, openssl, run};
 use std::io::{Read, Write};
 use std::process::Child;
 use std::{fs, thread, time::Duration};
@@ -18,11 +18,9 @@ fn screen(mut child: Child) -> String {
     Run::of(child).text()
 }
 
+#[modlane_needs::needs(openssl)]
 #[test]
 fn a_password_is_asked_for_and_not_shown() {
-    if !has_openssl() {
-        return;
-    }
     let folder = Folder::new();
     folder.write("key", openssl(&["pkcs8", "-topk8", "-in", KEY, "-passout", "pass:sesame"], ""));
     let line = "tty >name; echo hello | modlane sign --key key >signature";

@@ -64,7 +64,6 @@ mod tests {
     use super::{DIT, asm};
     use crate::entry::guarded;
     use core::hint::black_box;
-    use std::io::{Write, stderr};
 
     macro_rules! read {
         ($register:literal) => {{
@@ -75,11 +74,10 @@ mod tests {
         }};
     }
 
+    #[modlane_needs::needs(dit)]
     #[test]
     fn dit_is_set_and_restored() {
-        if !std::arch::is_aarch64_feature_detected!("dit") {
-            return stderr().write_all(b"SKIPPED: this processor has no DIT\n").unwrap();
-        }
+        assert!(std::arch::is_aarch64_feature_detected!("dit"));
         for callers in [DIT, 0] {
             // SAFETY: DIT was just detected, and changes only timing.
             unsafe { asm!("msr s3_3_c4_c2_5, {}", in(reg) callers) };

@@ -10,7 +10,8 @@ pub use comb::FixedBase;
 pub use windows::{fixed_windows, regular_windows};
 
 use crate::{ModMul, Uint, limbs};
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
+use windows::one;
 
 /// Raises `base` to secret exponents, in a time that depends on the longest one's length.
 pub fn pow<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint]) -> M::Residue {
@@ -34,8 +35,4 @@ pub fn pow_vartime<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint])
             fixed_windows(m, base, &trimmed.iter().collect::<Vec<_>>())
         }
     }
-}
-
-fn one<M: ModMul>(m: &mut M, lanes: usize) -> M::Residue {
-    m.enter(&vec![&Uint::from_words(&[1], 1); lanes])
 }

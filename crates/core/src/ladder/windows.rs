@@ -3,7 +3,7 @@
 use crate::limbs::{self, Words};
 use crate::mask::Mask;
 use crate::{ModMul, Uint};
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 /// Digits from 0 to 2^w − 1.
 pub fn fixed_windows<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint]) -> M::Residue {
@@ -53,7 +53,7 @@ impl Digits {
 
     fn climb<M: ModMul>(&self, m: &mut M, base: &M::Residue, entries: usize) -> M::Residue {
         let mut table = Vec::with_capacity(entries);
-        table.extend([super::one(m, self.lanes), base.clone()]);
+        table.extend([one(m, self.lanes), base.clone()]);
         for i in 2..entries {
             let mut entry = table[if i % 2 == 0 { i / 2 } else { i - 1 }].clone();
             if i % 2 == 0 {
@@ -76,4 +76,8 @@ impl Digits {
         }
         power
     }
+}
+
+pub(super) fn one<M: ModMul>(m: &mut M, lanes: usize) -> M::Residue {
+    m.enter(&vec![&Uint::from_words(&[1], 1); lanes])
 }

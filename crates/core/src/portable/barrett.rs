@@ -1,12 +1,12 @@
 use crate::limbs::{self, Words};
-use crate::{ModMul, Modulus, Uint};
+use crate::{ModMul, Modulus, Uint, scan};
 use alloc::{vec, vec::Vec};
 
 /// Arithmetic modulo any `m` of k words, on plain residues. Barrett reduction as in Wu,
 /// *Implementation of public key algorithms in CUDA*, with words of B = 2^64 for digits.
-pub struct Barrett<'a> {
-    modulus: &'a Modulus,
-    reciprocal: &'a [u64],
+pub struct Barrett {
+    modulus: Modulus,
+    reciprocal: Words,
     /// 2k words.
     product: Words,
     /// 2k + 2 words, of which the upper half is the quotient.
@@ -31,12 +31,12 @@ impl Reciprocal {
     }
 }
 
-impl<'a> Barrett<'a> {
-    pub(super) fn new(modulus: &'a Modulus) -> Self {
+impl Barrett {
+    pub(super) fn new(modulus: &Modulus) -> Self {
         let k = modulus.words().len();
         Self {
-            modulus,
-            reciprocal: &modulus.prepared(|| Reciprocal::new(modulus)).0,
+            modulus: modulus.unowned(),
+            reciprocal: modulus.constant(0, || Reciprocal::new(modulus)).0.clone(),
             product: limbs::zeroed(2 * k),
             estimate: limbs::zeroed(2 * k + 2),
         }
@@ -45,7 +45,7 @@ impl<'a> Barrett<'a> {
     /// `out = product mod m`.
     fn reduce(&mut self, out: &mut [u64]) {
         let (m, k) = (self.modulus.words(), out.len());
-        limbs::mul(&mut self.estimate, &self.product[k - 1..], self.reciprocal);
+        limbs::mul(&mut self.estimate, &self.product[k - 1..], &self.reciprocal);
         // The quotient is at most 2 short, so the remainder is below 3m and fits k + 1 words.
         let (multiple, quotient) = self.estimate.split_at_mut(k + 1);
         multiple.fill(0);
@@ -60,7 +60,7 @@ impl<'a> Barrett<'a> {
     }
 }
 
-impl ModMul for Barrett<'_> {
+impl ModMul for Barrett {
     type Residue = Words;
 
     fn enter(&mut self, values: &[&Uint]) -> Words {
@@ -86,10 +86,15 @@ impl ModMul for Barrett<'_> {
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {
-        super::scan(out, table, indices[0]);
+        scan::words(out, table, indices[0]);
     }
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
         vec![Uint::from_words(x, self.modulus.bits())]
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.product.fill(0);
+        self.estimate.fill(0);
     }
 }

@@ -1,66 +1,69 @@
 use crate::limbs::{self, Words};
-use crate::{ModMul, Modulus, Uint};
+use crate::radix::{self, Radix};
+use crate::{ModMul, Modulus, Uint, scan};
 use alloc::{vec, vec::Vec};
 use zeroize::Zeroizing;
 
 /// Arithmetic modulo an odd `m` of k words on `x·R mod m`, fully reduced, where R = 2^(64k).
-pub struct Montgomery<'a> {
-    modulus: &'a Modulus,
+pub struct Montgomery {
+    modulus: Modulus,
     negated_inverse: Zeroizing<u64>,
     product: Words,
 }
 
-struct RSquared(Words);
-
-impl<'a> Montgomery<'a> {
+impl Montgomery {
     /// The modulus must be odd.
-    pub fn new(modulus: &'a Modulus) -> Self {
+    pub fn new(modulus: &Modulus) -> Self {
         Self {
-            modulus,
+            modulus: modulus.unowned(),
             negated_inverse: limbs::negated_inverse(modulus.words()[0]).into(),
             product: limbs::zeroed(2 * modulus.words().len()),
         }
     }
 
-    /// `R² mod m`, computed once for each modulus.
-    pub fn r_squared(modulus: &Modulus) -> &Words {
-        let compute = || {
-            // This is 2^k·R, and six squarings make it 2^(64k)·R.
-            let mut power = modulus.power_of_two(65 * modulus.words().len());
-            let mut arithmetic = Montgomery::new(modulus);
-            for _ in 0..6 {
-                arithmetic.square(&mut power);
-            }
-            RSquared(power)
-        };
-        &modulus.prepared(compute).0
+    /// `2^exponent mod m`, computed once for each modulus.
+    pub fn power_of_two(modulus: &Modulus, exponent: usize) -> &Uint {
+        radix::known_power(modulus, exponent).unwrap_or_else(|| {
+            let len = modulus.words().len();
+            let radix = Radix { bits: 64 * len, factor_bits: 0 };
+            let pack = |values: &[&[u64]]| limbs::resized(values[0], len);
+            radix.powers_of_two(&mut Self::new(modulus), &[modulus], exponent, &pack)[0]
+        })
     }
 
     /// Horner's rule in steps of R.
-    pub(crate) fn enter_words(&mut self, value: &[u64]) -> Words {
-        let (m, r_squared) = (self.modulus.words(), Self::r_squared(self.modulus));
+    pub fn enter_words(&mut self, value: &[u64]) -> Words {
+        let m = self.modulus.words();
+        let r_squared = Self::power_of_two(&self.modulus, 128 * m.len()).words();
+        let mut times_r = |x: &mut [u64]| {
+            limbs::mul(&mut self.product, x, r_squared);
+            reduce(x, &mut self.product, m, *self.negated_inverse);
+        };
         let mut sum = limbs::zeroed(m.len());
         for (i, chunk) in value.chunks(m.len()).rev().enumerate() {
             if i > 0 {
-                self.mul(&mut sum, r_squared);
+                times_r(&mut sum);
             }
             let mut chunk = limbs::resized(chunk, m.len());
-            self.mul(&mut chunk, r_squared);
+            times_r(&mut chunk);
             limbs::add_mod(&mut sum, &chunk, m);
         }
         sum
     }
 
-    /// `out = product / R mod m`, for a product below `m·R`.
     fn reduce(&mut self, out: &mut [u64]) {
-        let (m, product) = (self.modulus.words(), &mut self.product[..]);
-        let top = limbs::montgomery_rows(product, m, *self.negated_inverse);
-        out.copy_from_slice(&product[m.len()..]);
-        limbs::reduce_once(out, top, m);
+        reduce(out, &mut self.product, self.modulus.words(), *self.negated_inverse);
     }
 }
 
-impl ModMul for Montgomery<'_> {
+/// `out = product / R mod m`, for a product below `m·R`.
+fn reduce(out: &mut [u64], product: &mut [u64], m: &[u64], negated_inverse: u64) {
+    let top = limbs::montgomery_rows(product, m, negated_inverse);
+    out.copy_from_slice(&product[m.len()..]);
+    limbs::reduce_once(out, top, m);
+}
+
+impl ModMul for Montgomery {
     type Residue = Words;
 
     fn enter(&mut self, values: &[&Uint]) -> Words {
@@ -78,7 +81,7 @@ impl ModMul for Montgomery<'_> {
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {
-        super::scan(out, table, indices[0]);
+        scan::words(out, table, indices[0]);
     }
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
@@ -86,5 +89,9 @@ impl ModMul for Montgomery<'_> {
         self.product = limbs::resized(x, 2 * x.len());
         self.reduce(&mut value);
         vec![Uint::from_words(&value, self.modulus.bits())]
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.product.fill(0);
     }
 }

@@ -1,6 +1,6 @@
 //! Finding GPUs, and the context and kernels of each.
 
-use super::{Module, typed};
+use super::launch::{Module, typed};
 use cudarc::driver::result::{self, DriverError, device, module, primary_ctx};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use modlane_core::DeviceError;

@@ -1,7 +1,7 @@
 //! A stream with its pinned buffer and its device buffer, for one chunk at a time.
 
-use super::gpu::Current;
-use super::{Gpu, Launch, typed};
+use super::gpu::{Current, Gpu};
+use super::launch::{Launch, typed};
 use crate::layout::Layout;
 use cudarc::driver::result::{self, DriverError, event, stream};
 use cudarc::driver::sys;

@@ -1,8 +1,8 @@
 //! The size classes of kernels/dpf.cu and kernels/int.cu.
 
 use crate::driver::{Module, module};
-use modlane_core::{ModExp, Modulus, Portable, PowJob, Uint};
-use std::sync::OnceLock;
+use modlane_core::Modulus;
+use modlane_core::portable::Montgomery;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Method {
@@ -21,10 +21,6 @@ pub(super) struct Class {
     method: Method,
     index: usize,
 }
-
-/// `R² mod m` for each kernel. A short prime may share the kernel of a longer one.
-#[derive(Default)]
-struct RadixSquares([[OnceLock<Uint>; 2]; CLASSES.len()]);
 
 impl Class {
     /// The smallest that takes a supported modulus of this length.
@@ -62,13 +58,6 @@ impl Class {
     }
 
     pub(super) fn radix_squared(self, modulus: &Modulus) -> &[u64] {
-        let compute = || {
-            let [two, exponent] =
-                [2, 2 * self.radix_bits() as u64].map(|n| Uint::from_words(&[n], 16));
-            let powers = Portable.pow_vartime(&[PowJob::new(modulus, &two, &exponent)]);
-            powers.expect("the portable backend takes every modulus").remove(0)
-        };
-        let squares = modulus.prepared(RadixSquares::default);
-        squares.0[self.index][self.method as usize].get_or_init(compute).words()
+        Montgomery::power_of_two(modulus, 2 * self.radix_bits()).words()
     }
 }

@@ -57,13 +57,12 @@ impl ModExp for Montgomery {
         self.host.supports(modulus)
     }
 
-    /// One warp's worth.
     fn lanes(&self) -> usize {
-        8
+        self.host.batch
     }
 
-    fn device_batch(&self) -> Option<usize> {
-        Some(self.host.batch)
+    fn is_device(&self) -> bool {
+        true
     }
 
     fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {
@@ -78,13 +77,13 @@ impl ModExp for Montgomery {
         self.run(Operation::RaiseVartime, powers(jobs))
     }
 
-    fn crt(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Option<Uint>>, Error> {
+    fn unchecked_private(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
         if let Some(reason) = jobs.iter().find_map(|job| private::refusal(job.key)) {
             return Err(Error::BackendUnavailable { backend: self.host.name, reason });
         }
         self.host.run(
             jobs,
-            |job| &job.key.modulus,
+            |job| job.key.modulus(),
             |job| Shape::of(self.method, job.key),
             |jobs| Private::plan(jobs, self.method),
         )

@@ -1,7 +1,8 @@
 //! Chunks of whole private operations, in two launches.
 //!
 //! The first blinds and raises modulo each prime. The second works modulo n: it recombines, raises
-//! to the public exponent, and zeroes a result that does not give the input back.
+//! to the public exponent, and zeroes a result that does not give the input back. The engine's
+//! own check then refuses that zero.
 //!
 //! Recombining needs no subtraction. For a prime, let w be its coefficient times the primes before
 //! it: that is 0 modulo those, and 1 modulo this one. So `s·(1 − w) + power·w` extends `s` to it.
@@ -12,22 +13,18 @@ use crate::driver::Launch;
 use crate::host::Chunk;
 use crate::layout::{Field, Layout, copies, longest};
 use modlane_core::crt::{CrtJob, CrtKey};
-use modlane_core::{ModExp, Portable, PowJob, Uint, limbs};
-use std::hash::{BuildHasher, RandomState};
+use modlane_core::{Uint, limbs};
 use std::ptr;
 
 /// The most primes whose recombination fits a program.
 const MAX_PRIMES: usize = 16;
 
-/// The host checks one result in this many again, which one core can keep up with.
-const SAMPLE_STRIDE: usize = 256;
-
 /// Why the programs cannot hold a key, if they cannot.
 pub(super) fn refusal(key: &CrtKey) -> Option<String> {
-    let bits = key.modulus.bits();
-    let fits = (1..=MAX_PRIMES).contains(&key.factors.len())
-        && key.factors.iter().all(|factor| factor.prime.bits() <= bits)
-        && key.public_exponent.words().iter().skip(MAX_PUBLIC_BITS / 64).all(|&word| word == 0);
+    let bits = key.modulus().bits();
+    let fits = (1..=MAX_PRIMES).contains(&key.factors().len())
+        && key.factors().iter().all(|factor| factor.prime.bits() <= bits)
+        && key.public_exponent().words().iter().skip(MAX_PUBLIC_BITS / 64).all(|&word| word == 0);
     (!fits).then(|| {
         format!(
             "it takes keys of up to {MAX_PRIMES} primes and {MAX_PUBLIC_BITS}-bit public exponents"
@@ -47,10 +44,10 @@ pub(super) struct Shape<'a> {
 impl<'a> Shape<'a> {
     pub(super) fn of(method: Method, key: &'a CrtKey) -> Self {
         Self {
-            whole: Class::of(method, key.modulus.bits()),
-            prime: Class::of(method, longest(&key.factors, |factor| factor.prime.bits())),
-            primes: key.factors.len(),
-            public_exponent: key.public_exponent.words(),
+            whole: Class::of(method, key.modulus().bits()),
+            prime: Class::of(method, longest(key.factors(), |factor| factor.prime.bits())),
+            primes: key.factors().len(),
+            public_exponent: key.public_exponent().words(),
         }
     }
 }
@@ -77,23 +74,20 @@ struct KeyFields {
 
 impl KeyFields {
     fn write(&self, memory: &mut [u64], job: usize, key: &CrtKey) {
-        self.modulus.write(memory, job, 0, &key.modulus);
-        for (i, factor) in key.factors.iter().enumerate() {
+        self.modulus.write(memory, job, 0, key.modulus());
+        for (i, factor) in key.factors().iter().enumerate() {
             self.primes.write(memory, job, i, &factor.prime);
             self.exponents.write(memory, job, i, factor.exponent.without_low_bit().words());
         }
-        let product = |a: &[u64], b: &[u64]| {
-            let mut out = limbs::zeroed(a.len() + b.len());
-            limbs::mul(&mut out, a, b);
-            out
-        };
         let mut covered = limbs::resized(&[1], 1);
-        for (i, pair) in key.factors.windows(2).enumerate() {
-            covered = product(&covered, pair[0].prime.words());
-            let weight =
-                limbs::resized(&product(&covered, pair[1].coefficient.words()), self.weights.words);
+        for (i, pair) in key.factors().windows(2).enumerate() {
+            covered = limbs::product(&covered, pair[0].prime.words());
+            let weight = limbs::resized(
+                &limbs::product(&covered, pair[1].coefficient.words()),
+                self.weights.words,
+            );
             self.weights.write(memory, job, i, &weight);
-            self.complements.write(memory, job, i, key.modulus.words());
+            self.complements.write(memory, job, i, key.modulus().words());
             let complement = self.complements.place(memory, job, i);
             limbs::sub(complement, &weight);
             limbs::add(complement, &[1]);
@@ -105,7 +99,7 @@ impl Private {
     pub(super) fn plan(jobs: &[CrtJob<'_>], method: Method) -> Self {
         let Shape { whole, prime, primes, .. } = Shape::of(method, jobs[0].key);
         let (count, copies) = (jobs.len(), copies(jobs, |a, b| ptr::eq(a.key, b.key)));
-        let exponent_bits = longest(jobs, |job| longest(&job.key.factors, |f| f.exponent.bits()));
+        let exponent_bits = longest(jobs, |job| longest(job.key.factors(), |f| f.exponent.bits()));
         let blinding_bits = longest(jobs, |job| longest(job.blinding, Uint::bits));
 
         let mut layout = Layout::default();
@@ -120,7 +114,7 @@ impl Private {
         let blinding = layout.input(count, primes, blinding_bits.div_ceil(64));
         let result = layout.output(count, whole.bits() / 64);
         let powers = layout.scratch(count, primes, prime.bits() / 64);
-        let public_exponent = &jobs[0].key.public_exponent;
+        let public_exponent = jobs[0].key.public_exponent();
 
         // t = x·r^(e−1), then x^d = (t·r)^(d−1)·t.
         let mut raise = Program::new(keys.primes);
@@ -146,7 +140,7 @@ impl Private {
 }
 
 impl Chunk<CrtJob<'_>> for Private {
-    type Output = Option<Uint>;
+    type Output = Uint;
 
     fn layout(&self) -> &Layout {
         &self.layout
@@ -160,7 +154,7 @@ impl Chunk<CrtJob<'_>> for Private {
         for (i, job) in jobs.iter().enumerate() {
             assert_eq!(
                 job.blinding.len(),
-                job.key.factors.len(),
+                job.key.factors().len(),
                 "each prime needs a blinding factor"
             );
             if i < self.copies {
@@ -173,32 +167,8 @@ impl Chunk<CrtJob<'_>> for Private {
         }
     }
 
-    fn unpack(&self, jobs: &[CrtJob<'_>], memory: &[u64]) -> Vec<Option<Uint>> {
-        let released = |(i, job): (usize, &CrtJob<'_>)| {
-            let result = self.result.read(memory, i, job.key.modulus.bits());
-            // Zero is the right result for zero, and for nothing else.
-            let withheld =
-                limbs::equal(result.words(), &[]) & !limbs::equal(job.input.words(), &[]);
-            (!withheld.declassify("the caller sees whether the check passed")).then_some(result)
-        };
-        let results: Vec<_> = jobs.iter().enumerate().map(released).collect();
-        if sample_is_right(jobs, &results) { results } else { vec![None; jobs.len()] }
+    fn unpack(&self, jobs: &[CrtJob<'_>], memory: &[u64]) -> Vec<Uint> {
+        let result = |i: usize| self.result.read(memory, i, jobs[i].key.modulus().bits());
+        (0..jobs.len()).map(result).collect()
     }
-}
-
-/// Checks a random one of each stretch of released results on the CPU. A wrong one means that the
-/// device's own check cannot be trusted.
-fn sample_is_right(jobs: &[CrtJob<'_>], results: &[Option<Uint>]) -> bool {
-    let released: Vec<_> =
-        (jobs.iter().zip(results)).filter_map(|(job, r)| Some((job, r.as_ref()?))).collect();
-    let random = RandomState::new();
-    released.chunks(SAMPLE_STRIDE).enumerate().all(|(n, stretch)| {
-        let (job, result) = stretch[random.hash_one(n) as usize % stretch.len()];
-        let check = PowJob::new(&job.key.modulus, result, &job.key.public_exponent);
-        Portable.pow_vartime(&[check]).is_ok_and(|restored| {
-            let right = limbs::equal(restored[0].words(), job.input.words())
-                & limbs::less(result.words(), job.key.modulus.words());
-            right.declassify("the caller sees whether the check passed")
-        })
-    })
 }

@@ -3,8 +3,8 @@
 
 use crate::driver::{Module, module};
 use modlane_core::Modulus;
-use modlane_core::rns::bounds::{jeljeli_channels, kawamura_channels};
-use modlane_core::rns::{BLOCK, Base, Block, Extension, Jeljeli, Kawamura, Reduction, Residues};
+use modlane_rns::bounds::{jeljeli_channels, kawamura_channels};
+use modlane_rns::{BLOCK, Base, Block, Extension, Jeljeli, Kawamura, Reduction, Residues};
 
 /// The longest modulus of each module.
 const CLASSES: [usize; 5] = [1024, 1536, 2048, 3072, 4096];
@@ -13,12 +13,12 @@ const CLASSES: [usize; 5] = [1024, 1536, 2048, 3072, 4096];
 const VECTORS: usize = 5;
 
 /// A reduction that has a kernel.
-pub(crate) trait Method: Reduction + 'static {
+pub(crate) trait Method: Reduction + Sized {
     const NAME: &'static str;
     const BASES: usize;
     const MODULES: [Module; CLASSES.len()];
 
-    fn of(modulus: &Modulus) -> &Self;
+    fn of(modulus: &Modulus) -> Self;
 
     /// The size of each base for a modulus of this length.
     fn channels_for(bits: usize) -> usize;
@@ -38,8 +38,8 @@ impl Method for Jeljeli {
         module!("rns_jeljeli_4096"),
     ];
 
-    fn of(modulus: &Modulus) -> &Self {
-        Jeljeli::of(modulus)
+    fn of(modulus: &Modulus) -> Self {
+        Jeljeli::new(modulus)
     }
 
     fn channels_for(bits: usize) -> usize {
@@ -62,8 +62,8 @@ impl Method for Kawamura {
         module!("rns_kawamura_4096"),
     ];
 
-    fn of(modulus: &Modulus) -> &Self {
-        Kawamura::of(modulus)
+    fn of(modulus: &Modulus) -> Self {
+        Kawamura::new(modulus)
     }
 
     fn channels_for(bits: usize) -> usize {

@@ -12,14 +12,13 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    pub fn or_skip(what: &str) -> Option<Self> {
+    pub fn find() -> Option<Self> {
         // SAFETY: the library is a driver or the interpreter, whose functions have these types.
-        let find = || unsafe {
+        unsafe {
             let library = is_culib_present().then(|| culib())?;
             let get = *library.get("ptx_interpreter_get").ok()?;
             Some(Self { get, set: *library.get("ptx_interpreter_set").ok()? })
-        };
-        super::or_skip(what, find().ok_or("needs the PTX interpreter (tools/check-cuda)"))
+        }
     }
 
     pub fn get(self, name: &str) -> i64 {

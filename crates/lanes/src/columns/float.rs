@@ -4,7 +4,7 @@
 //! to a multiple of B and a second recovers what was rounded off. Every value is an integer, so
 //! none is subnormal.
 
-use super::Columns;
+use super::sums::Columns;
 use crate::isa::{FloatOps, MAX_LANES};
 use crate::shape::{MAX_WORDS, Shape, shapes};
 

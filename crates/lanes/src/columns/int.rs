@@ -1,6 +1,6 @@
 //! Unsigned limbs of under 32 bits, whose products are summed in 64-bit lanes with no carries.
 
-use super::Columns;
+use super::sums::Columns;
 use crate::isa::{IntOps, MAX_LANES};
 use crate::shape::{MAX_WORDS, Shape, shapes};
 

@@ -4,10 +4,10 @@
 //! vectors exactly and share every instruction.
 
 use super::moduli::{LIMB_MASK, MAX_BITS, Moduli, RADIX, limbs};
-use super::unrolled;
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512Ifma, Zmm};
-use crate::plain::Product;
+use crate::own_product::Product;
+use crate::unrolled::unrolled;
 
 /// The lengths for which a product is compiled. The longest sum still fits the registers.
 const VECTORS: [usize; 7] = [1, 3, 5, 8, 10, 15, 20];
@@ -59,8 +59,8 @@ impl<const W: usize> Product for Rows<W> {
         (limbs, vectors.expect("the modulus is supported"))
     }
 
-    fn new(isa: Avx512Ifma, moduli: &[&[u64]]) -> Self {
-        let (limbs, vectors) = Self::size(moduli[0].len());
+    fn new(isa: Avx512Ifma, moduli: &[&[u64]], words: usize) -> Self {
+        let (limbs, vectors) = Self::size(words);
         Self { isa, limbs, moduli: Moduli::new::<Self>(isa, vectors, moduli) }
     }
 
@@ -77,6 +77,9 @@ impl<const W: usize> Product for Rows<W> {
             }
         }
     }
+
+    /// Sums stay in registers.
+    fn wipe_scratch(&mut self) {}
 }
 
 impl<const W: usize> Rows<W> {

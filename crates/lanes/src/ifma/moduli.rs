@@ -1,11 +1,11 @@
-//! The limbs and the reduction that all paths of `ifma` share.
+//! The limbs and the reduction that all kernels of `ifma` share.
 //!
 //! With radix B, a Montgomery step waits for its quotient, and the next step waits for it. So,
 //! after Orup, every step but the last takes off the lowest limb and adds that many times
 //! `1/B mod m`. Only the last has a quotient. A product comes out below `x·y / R + 2m`.
 
 use crate::isa::avx512::Avx512Ifma;
-use crate::plain::{Product, Residue, negated_inverses, pack};
+use crate::own_product::{Product, Residue, negated_inverses, pack};
 use modlane_core::limbs::{self, Words};
 
 /// The width of the multiplier's factors, and of each half of its product.

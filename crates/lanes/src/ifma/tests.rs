@@ -3,7 +3,7 @@
 use super::moduli::RADIX;
 use super::{across::Rows, tiles::Tiles};
 use crate::isa::avx512::Avx512Ifma;
-use crate::plain::{Product, pack, unpack};
+use crate::own_product::{InstructionSet, Product, limbs_in_lane, pack};
 use num_bigint::BigUint;
 
 fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(isa: Avx512Ifma) {
@@ -13,13 +13,14 @@ fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(isa: Avx512Ifma) {
         let (bits, largest) = (RADIX * limbs, ones(RADIX * limbs - 3));
         // `1/B mod m` is smallest for the first, and has nearly every bit set for the second.
         for m in [ones(64 * words), ones(64 * words) - ones(RADIX) + 1u8] {
-            let mut product = P::new(isa, &vec![&m.to_u64_digits()[..]; P::LANES]);
+            let mut product = P::new(isa, &vec![&m.to_u64_digits()[..]; P::LANES], words);
             let y = pack::<P>(*isa, vectors, vec![&largest.to_u64_digits()[..]; P::LANES]);
             for factor in [Some(&y[..]), None] {
-                let (mut x, mut result) = (y.clone(), vec![0; bits.div_ceil(64)]);
+                let mut x = y.clone();
                 product.multiply(&mut x, factor);
-                unpack::<P>(*isa, &mut result, &x, P::LANES - 1);
-                let result = result.iter().rev().fold(BigUint::ZERO, |sum, &w| (sum << 64) + w);
+                let result: Vec<_> = limbs_in_lane::<P>(*isa, &x, P::LANES - 1).collect();
+                let result =
+                    result.iter().rev().fold(BigUint::ZERO, |sum, &x| (sum << RADIX) + x as u64);
                 assert_eq!((&result << bits) % &m, largest.pow(2) % &m, "{words} words");
                 assert!(result <= (largest.pow(2) >> bits) + 2u8 * &m, "{words} words");
             }
@@ -27,12 +28,10 @@ fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(isa: Avx512Ifma) {
     }
 }
 
+#[modlane_needs::needs(ifma)]
 #[test]
 fn the_largest_factors_stay_exact_and_within_the_bound() {
-    let Some(isa) = Avx512Ifma::detect() else {
-        return std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: needs IFMA\n")
-            .unwrap();
-    };
+    let isa = Avx512Ifma::detect().unwrap();
     stays_exact_and_small::<Tiles>(isa);
     stays_exact_and_small::<Rows<1>>(isa);
     stays_exact_and_small::<Rows<2>>(isa);

@@ -7,10 +7,10 @@
 //! The multiplier ignores the top twelve bits of a factor, so limbs are never masked.
 
 use super::moduli::{LIMB_MASK, MAX_BITS, Moduli, RADIX, limbs};
-use super::unrolled;
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512Ifma, Zmm};
-use crate::plain::{Product, Residue, zeroed};
+use crate::own_product::{Product, Residue, zeroed};
+use crate::unrolled::unrolled;
 
 /// Ten sums hide the multiplier's latency, and ten limbs hold 512 bits with room to spare.
 const TILE: usize = 10;
@@ -48,8 +48,8 @@ impl Product for Tiles {
         (limbs, limbs)
     }
 
-    fn new(isa: Avx512Ifma, moduli: &[&[u64]]) -> Self {
-        let (limbs, _) = Self::size(moduli[0].len());
+    fn new(isa: Avx512Ifma, moduli: &[&[u64]], words: usize) -> Self {
+        let (limbs, _) = Self::size(words);
         Self {
             isa,
             moduli: Moduli::new::<Self>(isa, limbs + TILE, moduli),
@@ -87,6 +87,10 @@ impl Product for Tiles {
                 }
             },
         );
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.columns.fill(self.isa.splat(0));
     }
 }
 

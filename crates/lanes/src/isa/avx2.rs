@@ -1,33 +1,21 @@
 #![allow(unsafe_code)]
 
-use super::{FloatOps, InstructionSet, IntOps, MAX_LANES, intrinsics};
-use crate::columns::{Float, Int};
+use super::operations::{FloatOps, InstructionSet, IntOps, MAX_LANES, intrinsics};
 use core::arch::x86_64::*;
 use core::arch::x86_64::{_mm256_castpd_si256 as int, _mm256_castsi256_pd as float};
 use core::mem::transmute;
-
-crate::backend!(
-    /// Four lanes of doubles.
-    FmaAvx2, "fma-avx2", Avx2, Float
-);
-crate::backend!(
-    /// Four lanes of `vpmuludq`.
-    IntAvx2, "int-avx2", Avx2, Int
-);
 
 /// Proof that AVX2 and FMA are there.
 #[derive(Clone, Copy)]
 pub struct Avx2(());
 
-impl Avx2 {
-    pub fn detect() -> Option<Self> {
-        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
-    }
-}
-
 impl InstructionSet for Avx2 {
     const LANES: usize = 4;
     type Vector = __m256d;
+
+    fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
+    }
 
     #[inline(always)]
     fn enable<R>(self, work: impl FnOnce() -> R) -> R {
@@ -57,7 +45,7 @@ impl InstructionSet for Avx2 {
     }
 
     intrinsics! {
-        fn equal(a, b) => float(_mm256_cmpeq_epi64(int(a), int(b)));
+        fn equal_halves(a, b) => float(_mm256_cmpeq_epi32(int(a), int(b)));
         fn and(a, b) => _mm256_and_pd(a, b);
         fn or(a, b) => _mm256_or_pd(a, b);
     }

@@ -2,17 +2,11 @@
 
 #![allow(unsafe_code)]
 
-use super::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
-use crate::columns::Float;
+use super::operations::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
 use core::arch::asm;
 use core::arch::x86_64::*;
 use core::arch::x86_64::{_mm512_castpd_si512 as int, _mm512_castsi512_pd as float};
 use core::mem::transmute;
-
-crate::backend!(
-    /// Eight lanes of doubles.
-    FmaAvx512, "fma-avx512", Avx512, Float
-);
 
 /// Eight 64-bit lanes.
 pub type Zmm = __m512i;
@@ -25,27 +19,26 @@ pub struct Avx512(());
 #[derive(Clone, Copy)]
 pub struct Avx512Ifma(());
 
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn hide(mut vector: Zmm) -> Zmm {
+    // SAFETY: there is no instruction.
+    unsafe {
+        asm!("/* {} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+    }
+    vector
+}
+
 macro_rules! instruction_set {
     ($token:ident, $($feature:tt),*) => {
-        impl $token {
-            /// The token, if the processor has its instructions.
-            pub fn detect() -> Option<Self> {
-                let detected = $(is_x86_feature_detected!($feature))&&*;
-                detected.then_some(Self(()))
-            }
-
-            /// The token, without asking the processor.
-            ///
-            /// # Safety
-            /// Its instructions must execute here.
-            pub unsafe fn new_unchecked() -> Self {
-                Self(())
-            }
-        }
-
         impl InstructionSet for $token {
             const LANES: usize = 8;
             type Vector = Zmm;
+
+            fn detect() -> Option<Self> {
+                let detected = $(is_x86_feature_detected!($feature))&&*;
+                detected.then_some(Self(()))
+            }
 
             #[inline(always)]
             fn enable<R>(self, work: impl FnOnce() -> R) -> R {
@@ -75,7 +68,8 @@ macro_rules! instruction_set {
             }
 
             intrinsics! {
-                fn equal(a, b) => _mm512_maskz_set1_epi64(_mm512_cmpeq_epi64_mask(a, b), -1);
+                fn opaque(vector) => hide(vector);
+                fn equal_halves(a, b) => _mm512_maskz_set1_epi32(_mm512_cmpeq_epi32_mask(a, b), -1);
                 fn and(a, b) => _mm512_and_si512(a, b);
                 fn or(a, b) => _mm512_or_si512(a, b);
             }
@@ -143,9 +137,8 @@ impl Avx512 {
         fn lanes_equal(a: Zmm, b: Zmm) -> u8 = _mm512_cmpeq_epi64_mask(a, b);
         /// `a + b` in the lanes whose bits are set, and `a` in the others.
         fn add_in_lanes(lanes: u8, a: Zmm, b: Zmm) -> Zmm = _mm512_mask_add_epi64(a, lanes, a, b);
-        /// All ones in the 32-bit halves of lanes where `a == b`, and zeros in the others.
-        fn equal_halves(a: Zmm, b: Zmm) -> Zmm =
-            _mm512_maskz_set1_epi32(_mm512_cmpeq_epi32_mask(a, b), -1);
+        /// All ones in the lanes where `a == b`, and zeros in the others.
+        fn equal(a: Zmm, b: Zmm) -> Zmm = _mm512_maskz_set1_epi64(_mm512_cmpeq_epi64_mask(a, b), -1);
         /// The lanes of `low` and then `high` that `indices` names, each from 0 to 15.
         fn permute(low: Zmm, high: Zmm, indices: [u64; 8]) -> Zmm =
             _mm512_permutex2var_epi64(low, transmute::<[u64; 8], Zmm>(indices), high);
@@ -164,23 +157,6 @@ impl Avx512 {
     pub fn put(self, place: &mut Zmm, vector: Zmm) {
         // SAFETY: a mutable reference is valid for writing.
         unsafe { core::ptr::write_volatile(place, vector) }
-    }
-
-    /// The same vector, of which the compiler now knows nothing. A mask that has been through
-    /// here cannot become a branch or a masked load.
-    #[inline(always)]
-    pub fn opaque(self, vector: Zmm) -> Zmm {
-        #[inline]
-        #[target_feature(enable = "avx512f")]
-        fn hide(mut vector: Zmm) -> Zmm {
-            // SAFETY: there is no instruction.
-            unsafe {
-                asm!("/* {} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
-            }
-            vector
-        }
-        // SAFETY: the token proves the feature.
-        unsafe { hide(vector) }
     }
 
     /// [`words`](Self::words) for writing.

@@ -1,20 +1,9 @@
 #![allow(unsafe_code)]
 
-use super::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
-use crate::columns::Float;
+use super::operations::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
 use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute;
-
-crate::backend!(
-    /// Four lanes of doubles. A block of columns is eight independent chains of FMAs, and its sums
-    /// take half of the 32 registers. Six lanes would leave too few for the operands.
-    FmaNeonFour, "fma-neon-four", TwoRegisters, Float
-);
-crate::backend!(
-    /// Two lanes of doubles, which the primes of one signature fill.
-    FmaNeonPair, "fma-neon-pair", OneRegister, Float
-);
 
 /// An intrinsic on doubles, with arguments and result as bits.
 macro_rules! float {
@@ -48,16 +37,14 @@ macro_rules! neon {
         #[derive(Clone, Copy)]
         pub struct $name(());
 
-        impl $name {
-            /// Big-endian targets order the lanes differently, and are not tested.
-            pub fn detect() -> Option<Self> {
-                cfg!(target_endian = "little").then_some(Self(()))
-            }
-        }
-
         impl InstructionSet for $name {
             const LANES: usize = 2 * $count;
             type Vector = [uint64x2_t; $count];
+
+            /// Big-endian targets order the lanes differently, and are not tested.
+            fn detect() -> Option<Self> {
+                cfg!(target_endian = "little").then_some(Self(()))
+            }
 
             #[inline(always)]
             fn enable<R>(self, work: impl FnOnce() -> R) -> R {
@@ -83,7 +70,9 @@ macro_rules! neon {
             }
 
             intrinsics! {
-                fn equal(a, b) => [$(vceqq_u64(a[$i], b[$i])),*];
+                fn equal_halves(a, b) => [$(vreinterpretq_u64_u32(
+                    vceqq_u32(vreinterpretq_u32_u64(a[$i]), vreinterpretq_u32_u64(b[$i]))
+                )),*];
                 fn and(a, b) => [$(vandq_u64(a[$i], b[$i])),*];
                 fn or(a, b) => [$(vorrq_u64(a[$i], b[$i])),*];
             }

@@ -3,7 +3,8 @@
 //! With halves `a0`, `a1`, `b0` and `b1`, the middle term is `a0·b0 + a1·b1 − (a0 − a1)(b0 − b1)`.
 //! Absolute differences are no longer than the halves, and their signs become masks.
 
-use super::{Adx, passes, schoolbook};
+use super::token::Adx;
+use super::{passes, schoolbook};
 
 /// The fewest words at which a product is split, by measurement.
 const SPLIT_MUL: usize = 32;

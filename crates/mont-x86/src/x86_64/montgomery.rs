@@ -2,61 +2,51 @@
 //! Nothing is compared with the modulus until a value leaves.
 
 use super::schoolbook::{self, Constants};
-use super::{Adx, karatsuba, passes, scan};
+use super::token::Adx;
+use super::{karatsuba, passes, scan};
 use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
+use modlane_core::radix::Radix;
 use modlane_core::{ModMul, Modulus, Uint};
 
-/// `R² mod m`, below R.
-struct RSquared(Words);
-
 /// Arithmetic modulo one odd number of k words, where R = 2^(64k).
-pub struct Montgomery<'a> {
+pub struct Montgomery {
     adx: Adx,
-    modulus: &'a Modulus,
-    constants: &'a Constants,
+    modulus: Modulus,
+    constants: Constants,
+    r_squared: Words,
     /// A product of 2k words, and then Karatsuba's scratch.
     work: Words,
 }
 
-impl<'a> Montgomery<'a> {
-    pub(super) fn new(adx: Adx, modulus: &'a Modulus) -> Self {
-        let constants = modulus.prepared(|| {
-            let m = limbs::resized(modulus.words(), karatsuba::padded(modulus.words().len()));
-            let mut negated = limbs::zeroed(m.len());
-            limbs::sub(&mut negated, &m);
-            let negated_inverse = limbs::negated_inverse(m[0]).into();
-            Constants { m, negated, negated_inverse }
-        });
-        let len = constants.m.len();
-        Self { adx, modulus, constants, work: limbs::zeroed(2 * len + karatsuba::scratch_len(len)) }
+impl Montgomery {
+    pub(super) fn new(adx: Adx, modulus: &Modulus) -> Self {
+        let len = karatsuba::padded(modulus.words().len());
+        let (m, mut negated) = (limbs::resized(modulus.words(), len), limbs::zeroed(len));
+        limbs::sub(&mut negated, &m);
+        let mut arithmetic = Self {
+            adx,
+            modulus: modulus.clone(),
+            constants: Constants {
+                negated_inverse: limbs::negated_inverse(m[0]).into(),
+                m,
+                negated,
+            },
+            r_squared: Words::default(),
+            work: limbs::zeroed(2 * len + karatsuba::scratch_len(len)),
+        };
+        let radix = Radix { bits: 64 * len, factor_bits: 0 };
+        arithmetic.r_squared = radix.squared(&mut arithmetic, &[modulus], &|x| residue(x[0], len));
+        arithmetic
     }
 
     fn len(&self) -> usize {
         self.constants.m.len()
     }
 
-    /// At most k words, padded for the scan.
-    fn residue(&self, words: &[u64]) -> Words {
-        limbs::resized(words, self.len().next_multiple_of(scan::VECTOR))
-    }
-
-    fn r_squared(&self) -> &'a Words {
-        let compute = || {
-            // This is 2^k·R, and six squarings make it 2^(64k)·R.
-            let mut power = self.residue(&self.modulus.power_of_two(65 * self.len()));
-            let mut arithmetic = Self::new(self.adx, self.modulus);
-            for _ in 0..6 {
-                arithmetic.square(&mut power);
-            }
-            RSquared(power)
-        };
-        &self.modulus.prepared(compute).0
-    }
-
     /// `out = product/R`, below R.
     fn reduce(&mut self, out: &mut [u64]) {
-        schoolbook::reduce(self.adx, out, &mut self.work, self.constants);
+        schoolbook::reduce(self.adx, out, &mut self.work, &self.constants);
     }
 
     /// `x = (x·R + low)/R`, where `low` has k words.
@@ -68,19 +58,25 @@ impl<'a> Montgomery<'a> {
     }
 }
 
-impl ModMul for Montgomery<'_> {
+/// At most `len` words, padded for the scan.
+fn residue(words: &[u64], len: usize) -> Words {
+    limbs::resized(words, len.next_multiple_of(scan::VECTOR))
+}
+
+impl ModMul for Montgomery {
     type Residue = Words;
 
     /// Horner's rule in steps of R.
     fn enter(&mut self, values: &[&Uint]) -> Words {
-        let r_squared = self.r_squared();
+        let r_squared = core::mem::take(&mut self.r_squared);
         let mut chunks = values[0].words().chunks(self.len()).rev();
-        let mut x = self.residue(chunks.next().unwrap_or(&[]));
+        let mut x = residue(chunks.next().unwrap_or(&[]), self.len());
         for chunk in chunks {
             self.reduce_over(&mut x, chunk);
-            self.mul(&mut x, r_squared);
+            self.mul(&mut x, &r_squared);
         }
-        self.mul(&mut x, r_squared);
+        self.mul(&mut x, &r_squared);
+        self.r_squared = r_squared;
         x
     }
 
@@ -103,7 +99,7 @@ impl ModMul for Montgomery<'_> {
     }
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
-        let (len, mut value) = (self.len(), self.residue(&[]));
+        let (len, mut value) = (self.len(), residue(&[], self.len()));
         // x < R, so this is at most m.
         self.reduce_over(&mut value, &x[..len]);
         let (value, negated, out) = (&value[..len], &self.constants.negated, &mut self.work[..len]);
@@ -120,5 +116,9 @@ impl ModMul for Montgomery<'_> {
             (product << width) + exponent_bits.div_ceil(width) * (product + (entry << width))
         };
         (1..=6).min_by_key(cost).unwrap_or(1)
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.work.fill(0);
     }
 }

@@ -3,7 +3,7 @@
 //! Carries and conditions are 0 or all ones. They are made and used in assembly, so the compiler
 //! cannot tell that they have two values. `specification.rs` has each kernel in Rust.
 
-use super::Adx;
+use super::token::Adx;
 use core::arch::asm;
 
 /// Runs `$step` on each run of `$W` words, which starts at `$at`, until `$len` are covered.

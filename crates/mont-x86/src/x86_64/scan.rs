@@ -1,55 +1,62 @@
 //! The table look-up, which reads every entry whole.
 
-use super::Adx;
+use super::token::Adx;
 use core::arch::x86_64::*;
 use core::hint::black_box;
+use core::mem::transmute;
 use modlane_core::limbs::Words;
+use modlane_core::scan::Scan;
 
 /// The words in a vector. Entries are padded to whole vectors.
 pub const VECTOR: usize = 4;
 
 /// Copies the entry that the secret `index` names.
 pub fn scan(_: Adx, out: &mut [u64], table: &[Words], index: u64) {
-    let (mut out, mut at) = (out.as_chunks_mut().0, 0);
-    while !out.is_empty() {
-        // SAFETY: the token proves AVX2.
-        let done = unsafe {
-            match out.len() {
-                8.. => columns::<8>(out, table, at, index),
-                6.. => columns::<6>(out, table, at, index),
-                4.. => columns::<4>(out, table, at, index),
-                2.. => columns::<2>(out, table, at, index),
-                _ => columns::<1>(out, table, at, index),
-            }
-        };
-        (out, at) = (&mut out[done..], at + VECTOR * done);
+    #[target_feature(enable = "avx2")]
+    fn with_avx2(out: &mut [u64], table: &[Words], index: u64) {
+        // Hidden, or the compiler could see that all lanes agree and branch on one of them.
+        let index = Index(black_box(_mm256_set1_epi64x(index as i64)));
+        index.scan(out.as_chunks_mut().0, table.iter().map(|entry| entry.as_chunks().0));
     }
+    // SAFETY: the token proves AVX2.
+    unsafe { with_avx2(out, table, index) }
 }
 
-/// Fills the first `N` vectors of `out` from word `at` of the entry, and returns `N`.
-#[target_feature(enable = "avx2")]
-fn columns<const N: usize>(
-    out: &mut [[u64; VECTOR]],
-    table: &[Words],
-    at: usize,
-    index: u64,
-) -> usize {
-    // Hidden, or the compiler could see that all lanes agree and branch on one of them.
-    let mut distance = black_box(_mm256_set1_epi64x(index as i64));
-    let mut kept = [_mm256_setzero_si256(); N];
-    for entry in table {
-        let wanted = _mm256_cmpeq_epi64(distance, _mm256_setzero_si256());
-        distance = _mm256_sub_epi64(distance, _mm256_set1_epi64x(1));
-        let vectors = entry[at..at + VECTOR * N].as_chunks::<VECTOR>().0;
-        for (kept, vector) in kept.iter_mut().zip(vectors) {
-            // SAFETY: `vector` is 32 readable bytes, and the load needs no alignment.
-            let vector = unsafe { _mm256_loadu_si256(vector.as_ptr().cast()) };
-            *kept = _mm256_or_si256(*kept, _mm256_and_si256(vector, wanted));
+/// Only code that has AVX2 makes one.
+#[derive(Clone, Copy)]
+struct Index(__m256i);
+
+impl Scan for Index {
+    type Stored = [u64; VECTOR];
+    type Register = __m256i;
+    const STRIP: usize = 8;
+
+    #[inline(always)]
+    fn zero(self) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_setzero_si256() }
+    }
+
+    #[inline(always)]
+    fn wanted(self, entry: usize) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_cmpeq_epi64(self.0, _mm256_set1_epi64x(entry as i64)) }
+    }
+
+    #[inline(always)]
+    fn keep(self, kept: __m256i, wanted: __m256i, value: &[u64; VECTOR]) -> __m256i {
+        // SAFETY: `self` proves AVX2, and `value` is 32 readable bytes that need no alignment.
+        unsafe {
+            _mm256_or_si256(
+                kept,
+                _mm256_and_si256(wanted, _mm256_loadu_si256(value.as_ptr().cast())),
+            )
         }
     }
-    for (out, kept) in out[..N].iter_mut().zip(kept) {
-        // SAFETY: `out` is 32 writable bytes, and the store needs no alignment.
-        unsafe { _mm256_storeu_si256(out.as_mut_ptr().cast(), kept) };
+
+    #[inline(always)]
+    fn store(self, kept: __m256i) -> [u64; VECTOR] {
+        // SAFETY: the sizes match, and any bits are valid words.
+        unsafe { transmute(kept) }
     }
-    N
 }

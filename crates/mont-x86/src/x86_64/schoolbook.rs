@@ -1,7 +1,8 @@
 //! Products, squares and Montgomery reduction of any length, strip by strip.
 
+use super::passes;
 use super::strips::{self, WIDEST};
-use super::{Adx, passes};
+use super::token::Adx;
 use modlane_core::limbs::Words;
 use zeroize::Zeroizing;
 

@@ -3,9 +3,11 @@
 extern crate std;
 
 use super::montgomery::Montgomery;
-use super::{Adx, karatsuba, passes, scan, strips};
+use super::token::Adx;
+use super::{karatsuba, passes, scan, strips};
 use alloc::{vec, vec::Vec};
 use modlane_core::{ModMul, Modulus, Uint, limbs};
+use modlane_needs::needs;
 use num_bigint::BigUint;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -82,9 +84,7 @@ fn on_lengths(
     rounds: usize,
     check: impl Fn(Adx, &mut Source, usize),
 ) {
-    let Some(adx) = Adx::detect() else {
-        return std::eprintln!("skipped: this processor lacks ADX, BMI2 or AVX2");
-    };
+    let adx = Adx::detect().unwrap();
     let mut source = Source(TestRng::deterministic_rng(RngAlgorithm::XorShift));
     for len in lengths {
         (0..rounds).for_each(|_| check(adx, &mut source, len));
@@ -119,6 +119,7 @@ fn check_strips<const W: usize>() {
     });
 }
 
+#[needs(adx)]
 #[test]
 fn strips_of_every_width_agree() {
     check_strips::<1>();
@@ -131,6 +132,7 @@ fn strips_of_every_width_agree() {
     check_strips::<8>();
 }
 
+#[needs(adx)]
 #[test]
 fn passes_agree() {
     on_lengths(0..27, 100, |adx, source, len| {
@@ -156,6 +158,7 @@ fn passes_agree() {
     });
 }
 
+#[needs(adx)]
 #[test]
 fn products_and_squares_agree_across_the_thresholds() {
     on_lengths((1..=100).chain([128, 136, 192, 255, 256]), 40, |adx, source, len| {
@@ -168,6 +171,7 @@ fn products_and_squares_agree_across_the_thresholds() {
     });
 }
 
+#[needs(adx)]
 #[test]
 fn any_residue_below_r_is_safe_at_every_length() {
     let big = |words: &[u64]| {
@@ -191,6 +195,7 @@ fn any_residue_below_r_is_safe_at_every_length() {
     });
 }
 
+#[needs(adx)]
 #[test]
 fn the_scan_finds_every_entry() {
     on_lengths((1..=17).map(|vectors| scan::VECTOR * vectors), 1, |adx, source, len| {
@@ -203,6 +208,7 @@ fn the_scan_finds_every_entry() {
     });
 }
 
+#[needs(adx)]
 #[test]
 fn wrong_lengths_are_refused_before_the_assembly_runs() {
     on_lengths([16], 1, |adx, _, _| {

@@ -15,7 +15,7 @@
 //!
 //! Branches and addresses depend on lengths alone. `specification.rs` has each kernel in Rust.
 
-use super::Adx;
+use super::token::Adx;
 use core::arch::asm;
 
 /// The widest strip: the window and the seven registers above are all that there are.

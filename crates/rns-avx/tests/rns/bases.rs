@@ -1,6 +1,8 @@
 use crate::{product, tightest_lengths, words};
-use modlane_core::rns::bounds::*;
-use modlane_core::rns::{Kawamura, primes};
+use modlane_core::ModExp;
+use modlane_rns::bounds::*;
+use modlane_rns::{Kawamura, primes};
+use modlane_rns_avx::{RnsJeljeli, RnsKawamura};
 use modlane_testkit::numbers::{Rng, big, modulus, uint};
 use num_bigint::BigUint;
 
@@ -40,7 +42,7 @@ fn made_of_primes(bits: usize) -> Vec<BigUint> {
 fn the_first_base_passes_over_factors_of_the_modulus() {
     for p in tightest_lengths(kawamura_channels).step_by(3).flat_map(made_of_primes) {
         let m = modulus(&p);
-        let [first, second] = &Kawamura::of(&m).bases;
+        let [first, second] = &Kawamura::new(&m).bases;
         assert!(p.modinv(&product(first)).is_some(), "{p:x}");
         let mut dealt = [words(&first.primes), words(&second.primes)].concat();
         dealt.sort_by(|a, b| b.cmp(a));
@@ -48,14 +50,17 @@ fn the_first_base_passes_over_factors_of_the_modulus() {
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn moduli_made_of_the_bases_primes_get_right_powers() {
-    let (mut rng, backends) = (Rng::new(2), modlane_testkit::backends::available());
+    let backends: [&dyn ModExp; 2] =
+        [&RnsJeljeli::detect().unwrap(), &RnsKawamura::detect().unwrap()];
+    let mut rng = Rng::new(2);
     for p in [29, 220, 221, 1024, 2048, MAX_BITS].into_iter().flat_map(made_of_primes) {
         let (m, exponent) = (modulus(&p), rng.exactly(40));
         for base in [rng.below(m.bits()), primes()[0].into(), &p - 1u8] {
             let (x, e) = (uint(&base), uint(&exponent));
-            for backend in backends.iter().filter(|backend| backend.name().starts_with("rns-")) {
+            for backend in backends {
                 let powers = backend.pow(&[modlane_core::PowJob::new(&m, &x, &e)]).unwrap();
                 assert_eq!(big(&powers[0]), base.modpow(&exponent, &p), "{p:x}");
             }

@@ -1,6 +1,6 @@
 use crate::{kernels, product, words};
-use modlane_core::rns::bounds::{LOOSE, MAX_CHANNELS, WIDTH};
-use modlane_core::rns::{BLOCK, Base, Extension, Kernel, Residues};
+use modlane_rns::bounds::{LOOSE, MAX_CHANNELS, WIDTH};
+use modlane_rns::{BLOCK, Base, Extension, Residues, Steps};
 use modlane_testkit::numbers::Rng;
 use num_bigint::BigUint;
 
@@ -18,7 +18,7 @@ fn operands(channels: usize, rng: &mut Rng) -> [Residues; 3] {
 fn check(
     base: &Base,
     shift: u32,
-    step: impl Fn(&dyn Kernel, &mut Residues),
+    step: impl Fn(&dyn Steps, &mut Residues),
     expected: impl Fn(usize) -> u128,
 ) {
     let run = |kernel| {
@@ -35,6 +35,7 @@ fn check(
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn products_of_the_largest_residues_stay_loose() {
     let (base, mut rng) = (Base::largest(MAX_CHANNELS), Rng::new(1));
@@ -47,6 +48,7 @@ fn products_of_the_largest_residues_stay_loose() {
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn the_largest_sums_do_not_overflow_at_any_size() {
     let mut rng = Rng::new(2);
@@ -71,6 +73,7 @@ fn the_largest_sums_do_not_overflow_at_any_size() {
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn the_estimate_is_right_at_both_ends_of_its_range_at_any_size() {
     for base in every_base() {
@@ -108,6 +111,7 @@ fn the_estimate_is_right_at_both_ends_of_its_range_at_any_size() {
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn a_scan_finds_every_entry_at_any_size() {
     let mut rng = Rng::new(3);

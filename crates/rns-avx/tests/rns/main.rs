@@ -1,22 +1,19 @@
 //! What the conformance suite cannot see: the edges of the bounds, on the scalar specification
 //! and on AVX2.
 
+#![cfg(target_arch = "x86_64")]
+
 mod bases;
 mod kernels;
 mod reductions;
 mod signatures;
 
-use modlane_core::rns::{Base, Kernel, Residues, Scalar, bounds::MAX_BITS};
+use modlane_rns::{Base, Residues, Scalar, Steps, bounds::MAX_BITS};
 use num_bigint::BigUint;
 
-/// The specification, and then AVX2 where it runs.
-fn kernels() -> Vec<&'static dyn Kernel> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(backend) = modlane_rns_avx::RnsJeljeli::detect() {
-        return vec![&Scalar, backend.kernel()];
-    }
-    modlane_testkit::skipped("the RNS kernel for AVX2: this processor cannot run it");
-    vec![&Scalar]
+/// The specification, and then AVX2.
+fn kernels() -> [&'static dyn Steps; 2] {
+    [&Scalar, modlane_rns_avx::RnsJeljeli::detect().unwrap().steps()]
 }
 
 /// The longest modulus for each size of base, where the bounds are tightest.

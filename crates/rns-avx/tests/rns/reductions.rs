@@ -1,7 +1,7 @@
 use crate::{kernels, product, tightest_lengths, words};
 use modlane_core::Uint;
-use modlane_core::rns::bounds::{JELJELI_EXCESS, jeljeli_channels, kawamura_channels};
-use modlane_core::rns::{Base, Jeljeli, Kawamura, Reduction};
+use modlane_rns::bounds::{JELJELI_EXCESS, jeljeli_channels, kawamura_channels};
+use modlane_rns::{Base, Jeljeli, Kawamura, Reduction};
 use modlane_testkit::numbers::{Rng, big, modulus, ones, power_of_two};
 use num_bigint::BigUint;
 
@@ -46,24 +46,27 @@ fn moduli(channels: fn(usize) -> usize) -> impl Iterator<Item = BigUint> {
     tightest_lengths(channels).map(ones).chain(least).chain([power_of_two(1024) + 1u8])
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn jeljeli_keeps_its_bound_at_every_size() {
     for p in moduli(jeljeli_channels) {
         let m = modulus(&p);
-        let jeljeli = Jeljeli::of(&m);
+        let jeljeli = &Jeljeli::new(&m);
         check_edges(jeljeli, std::slice::from_ref(&jeljeli.base), &p, &(&p << JELJELI_EXCESS));
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn kawamura_keeps_its_bound_at_every_size() {
     for p in moduli(kawamura_channels) {
         let m = modulus(&p);
-        let kawamura = Kawamura::of(&m);
+        let kawamura = &Kawamura::new(&m);
         check_edges(kawamura, &kawamura.bases, &p, &(&p << 1));
     }
 }
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn kawamura_absorbs_an_estimate_that_is_one_short() {
     let mut rng = Rng::new(2);
@@ -74,7 +77,7 @@ fn kawamura_absorbs_an_estimate_that_is_one_short() {
         let y = (&whole - power_of_two(bits - 1)) / &x;
         let p = &whole - &x * &y;
         let m = modulus(&p);
-        let kawamura = Kawamura::of(&m);
+        let kawamura = &Kawamura::new(&m);
         assert_eq!(multiply(kawamura, &kawamura.bases, &x, &y), p + 1u8);
     }
 }

@@ -1,10 +1,8 @@
 use modlane_rsa::{Engine, Hash, PrivateKey, Scheme};
 
+#[modlane_testkit::needs(avx2)]
 #[test]
 fn fdh_signatures_equal_portables() {
-    if crate::kernels().len() == 1 {
-        return;
-    }
     for bits in [2048, 3072, 4096] {
         let path = format!("{}/../rsa/tests/keys/rsa{bits}.pem", env!("CARGO_MANIFEST_DIR"));
         let key = PrivateKey::from_file(path).unwrap();

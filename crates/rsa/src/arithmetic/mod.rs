@@ -4,73 +4,18 @@
 //! freed memory.
 
 mod division;
+mod whole;
 
 pub(crate) use division::{exact_quotient, mul_mod, remainder};
 pub(crate) use modlane_core::inverse::{gcd, invert};
-
-use modlane_core::Uint;
-use modlane_core::limbs::{self, Words};
-use modlane_core::mask::Mask;
-
-pub(crate) fn small(value: u64) -> Uint {
-    Uint::from_words(&[value], 64)
-}
-
-pub(crate) fn is_one(a: &Uint) -> Mask {
-    limbs::equal(a.words(), &[1])
-}
-
-pub(crate) fn is_zero(a: &Uint) -> Mask {
-    limbs::equal(a.words(), &[])
-}
-
-pub(crate) fn product(a: &Uint, b: &Uint) -> Uint {
-    let mut out = limbs::zeroed(a.words().len() + b.words().len());
-    limbs::mul(&mut out, a.words(), b.words());
-    Uint::from_words(&out, a.bits() + b.bits())
-}
-
-/// `a − b`, for `a ≥ b`.
-pub(crate) fn difference(a: &Uint, b: &Uint) -> Uint {
-    let mut out = copy(a);
-    limbs::sub(&mut out, b.words());
-    Uint::from_words(&out, a.bits())
-}
-
-/// `a` without its factors of two.
-pub(crate) fn odd_part(a: &Uint) -> Uint {
-    let (mut value, mut half) = (copy(a), copy(a));
-    for _ in 0..a.bits() {
-        half.copy_from_slice(&value);
-        halve(&mut half);
-        let even = !Mask::from_bit(value[0]);
-        swap_if(&mut value, &mut half, even);
-    }
-    Uint::from_words(&value, a.bits())
-}
-
-pub(crate) fn copy(a: &Uint) -> Words {
-    limbs::resized(a.words(), a.words().len())
-}
-
-pub(crate) fn swap_if(a: &mut [u64], b: &mut [u64], mask: Mask) {
-    for (a, b) in a.iter_mut().zip(b) {
-        let change = mask.keep(*a ^ *b);
-        (*a, *b) = (*a ^ change, *b ^ change);
-    }
-}
-
-pub(crate) fn halve(a: &mut [u64]) {
-    let mut top = 0;
-    for a in a.iter_mut().rev() {
-        (*a, top) = (*a >> 1 | top << 63, *a & 1);
-    }
-}
+pub(crate) use whole::{
+    copy, difference, halve, is_one, is_zero, odd_part, product, small, swap_if,
+};
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use modlane_core::Modulus;
+    use modlane_core::{Modulus, Uint};
     use num_bigint::BigUint;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;

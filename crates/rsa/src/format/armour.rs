@@ -3,11 +3,12 @@
 //! The layout of the text is public: which characters are base64 digits, and what the others are.
 //! No branch or address depends on which digit one is.
 
-use super::SecretBytes;
 use crate::{Error, Result};
 use base64ct::{Base64Unpadded, Encoding};
 use modlane_core::mask::Mask;
 use zeroize::Zeroizing;
+
+pub(super) type SecretBytes = Zeroizing<Vec<u8>>;
 
 const DASHES: &[u8] = b"-----";
 

@@ -1,6 +1,6 @@
 //! The public key of an X.509 certificate.
 
-use super::{asn1, find};
+use super::{asn1, found};
 use crate::key::Parts;
 use crate::{Error, Result};
 use pkcs8::der::{Decode, Encode};
@@ -25,5 +25,5 @@ pub(super) fn leaf(chain: Vec<Result<Vec<u8>>>) -> Result<Parts> {
         subjects.push((subject, key));
     }
     let leaves = subjects.iter().filter(|(subject, _)| !issuers.contains(subject));
-    find::only(leaves.map(|(_, key)| asn1::spki(key)).collect::<Result<_>>()?)
+    found::only(leaves.map(|(_, key)| asn1::spki(key)).collect::<Result<_>>()?)
 }

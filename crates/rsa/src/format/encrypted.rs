@@ -1,7 +1,7 @@
 //! Encrypted PKCS#8, with PBES2 of RFC 8018.
 
 use super::asn1;
-use super::find::Unlock;
+use super::found::Unlock;
 use crate::{Error, PrivateKey, Result, random};
 use pkcs8::der::{Decode, ErrorKind};
 use pkcs8::pkcs5::{self, pbes2};

@@ -1,6 +1,6 @@
 //! Writes keys as DER and PEM. DER drops a number's leading zeros, which its length then shows.
 
-use super::SecretBytes;
+use super::armour::SecretBytes;
 use super::asn1::{MGF1, PSS};
 use crate::key::Usage;
 use crate::{Hash, PrivateKey, Pss, PublicKey};
@@ -73,7 +73,7 @@ impl PrivateKey {
             modlane_core::secret::declassify_slice(&mut bytes, "the caller exports the key");
             bytes
         };
-        let factors = (self.secret.crt.factors.iter())
+        let factors = (self.secret.crt.factors().iter())
             .map(|factor| [factor.prime.value(), &factor.exponent, &factor.coefficient].map(bytes));
         SecretNumbers { exponent: bytes(&self.secret.exponent), factors: factors.collect() }
     }

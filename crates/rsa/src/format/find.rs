@@ -1,29 +1,10 @@
 //! Lists the keys in a file, and picks the one that is meant.
 
+use super::armour;
 use super::asn1::{self, Shape};
-use super::{MAX_KEY_FILE_BYTES, armour};
+use super::found::{Found, Wanted, only};
 use crate::key::Parts;
-use crate::{Error, KeyOptions, Result};
-use std::collections::HashSet;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
-    Private,
-    Public,
-}
-
-/// Decrypts a key with a password.
-pub(super) type Unlock = Box<dyn FnOnce(&[u8]) -> Result<Parts>>;
-
-/// What a file holds. A key of another algorithm, or a damaged one, stands as its error.
-#[derive(Default)]
-pub(super) struct Found {
-    pub(super) private: Vec<Result<Parts>>,
-    pub(super) locked: Vec<Unlock>,
-    pub(super) public: Vec<Result<Parts>>,
-    /// Parsed only if there is nothing else, so that an odd one cannot stand in a key's way.
-    certificates: Vec<Result<Vec<u8>>>,
-}
+use crate::{Error, KeyOptions, MAX_KEY_FILE_BYTES, Result};
 
 pub(super) fn load(bytes: &[u8], wanted: Wanted, options: &KeyOptions) -> Result<Parts> {
     if bytes.len() > MAX_KEY_FILE_BYTES {
@@ -44,10 +25,6 @@ fn needs_feature<T>(found: &'static str, advice: &'static str) -> Result<T> {
 }
 
 impl Found {
-    pub(super) fn is_empty(&self) -> bool {
-        self.private.len() + self.locked.len() + self.public.len() + self.certificates.len() == 0
-    }
-
     fn add_der(&mut self, bytes: &[u8]) -> Result<()> {
         let (shape, der) = asn1::shape(bytes)?;
         match shape {
@@ -179,15 +156,6 @@ fn why_no_key(text: &[u8]) -> Error {
         return Error::NoKey;
     };
     Error::UnsupportedFormat { found, advice }
-}
-
-/// The first of some keys, if all are the same.
-pub(super) fn only(keys: Vec<Parts>) -> Result<Parts> {
-    let numbers = keys.iter().map(|key| (key.modulus.words(), key.exponent.words()));
-    match numbers.collect::<HashSet<_>>().len() {
-        0 | 1 => keys.into_iter().next().ok_or(Error::NoKey),
-        count => Err(Error::SeveralKeys { count }),
-    }
 }
 
 #[cfg(feature = "x509")]

@@ -5,7 +5,7 @@
 
 use super::armour;
 use super::export::SecretNumbers;
-use super::find::Found;
+use super::found::Found;
 use crate::key::{Parts, SecretParts};
 use crate::{Error, KeyOptions, PrivateKey, PublicKey, Result};
 use base64ct::{Base64UrlUnpadded, Encoding};

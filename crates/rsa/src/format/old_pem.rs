@@ -1,8 +1,8 @@
 //! Keys that OpenSSL's traditional format encrypts, under a `DEK-Info` header.
 
-use super::SecretBytes;
+use super::armour::SecretBytes;
 use super::encrypted::{OLD_CIPHER, as_wrong_password};
-use super::find::Unlock;
+use super::found::Unlock;
 use crate::{Error, Result};
 use aes::{Aes128, Aes192, Aes256};
 use cbc::cipher::block_padding::Pkcs7;

@@ -1,7 +1,7 @@
 //! OpenSSH's private keys and public key lines.
 
 use super::armour;
-use super::find::{Found, Wanted};
+use super::found::{Found, Wanted};
 use crate::key::Parts;
 use crate::{Error, Result};
 use ssh_key::public::KeyData;

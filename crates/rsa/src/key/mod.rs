@@ -1,7 +1,9 @@
 //! Keys as numbers: their limits, validation and options.
 
+mod checks;
 mod generate;
 mod options;
+mod parts;
 mod prime;
 mod private;
 mod public;
@@ -9,67 +11,6 @@ mod recover;
 
 pub use generate::Progress;
 pub use options::KeyOptions;
+pub(crate) use parts::{Parts, SecretParts, Usage};
 pub use private::PrivateKey;
 pub use public::PublicKey;
-
-use crate::Pss;
-use modlane_core::Uint;
-
-/// Some generators give a "2048-bit" key one bit too few.
-pub(crate) const MIN_BITS: usize = 2047;
-pub(crate) const MIN_WEAK_BITS: usize = 1024;
-
-/// What a key's algorithm identifier lets it do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Usage {
-    Any,
-    /// PSS alone, perhaps with fixed hashes and a least salt length.
-    PssOnly(Option<Pss>),
-}
-
-/// A key's numbers as they were read, not yet validated.
-pub(crate) struct Parts {
-    pub(crate) modulus: Uint,
-    pub(crate) exponent: Uint,
-    pub(crate) usage: Usage,
-    pub(crate) secret: Option<SecretParts>,
-}
-
-/// Lists are in PKCS#1's order, and an empty one is worked out from the rest.
-pub(crate) struct SecretParts {
-    pub(crate) exponent: Uint,
-    /// p, q, and any others.
-    pub(crate) primes: Vec<Uint>,
-    /// One for each prime.
-    pub(crate) exponents: Vec<Uint>,
-    /// `1/q mod p`, and one for each prime after q.
-    pub(crate) coefficients: Vec<Uint>,
-}
-
-impl Parts {
-    pub(crate) fn public(modulus: &[u8], exponent: &[u8]) -> Self {
-        Self {
-            modulus: Uint::from_be_bytes(modulus).trimmed_vartime(),
-            exponent: Uint::from_be_bytes(exponent).trimmed_vartime(),
-            usage: Usage::Any,
-            secret: None,
-        }
-    }
-
-    pub(crate) fn with_secret(
-        self,
-        exponent: &[u8],
-        primes: &[&[u8]],
-        exponents: &[&[u8]],
-        coefficients: &[&[u8]],
-    ) -> Self {
-        let numbers = |list: &[&[u8]]| list.iter().copied().map(Uint::from_be_bytes).collect();
-        let secret = SecretParts {
-            exponent: Uint::from_be_bytes(exponent),
-            primes: numbers(primes),
-            exponents: numbers(exponents),
-            coefficients: numbers(coefficients),
-        };
-        Self { secret: Some(secret), ..self }
-    }
-}

@@ -1,4 +1,4 @@
-use super::{MIN_BITS, MIN_WEAK_BITS};
+use crate::limits::{MIN_BITS, MIN_WEAK_BITS};
 use crate::{Engine, Error, Result};
 use modlane::MAX_MODULUS_BITS;
 use std::fmt;

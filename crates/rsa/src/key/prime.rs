@@ -6,8 +6,9 @@
 
 use crate::arithmetic::{copy, halve, is_one};
 use crate::{Engine, Result, random};
+use modlane_core::group::{Lane, Operation};
 use modlane_core::mask::Mask;
-use modlane_core::{Modulus, PowJob, Uint, limbs};
+use modlane_core::{Modulus, Uint, limbs};
 
 pub(super) const PUBLIC_EXPONENT: u64 = 65_537;
 
@@ -43,7 +44,7 @@ impl<'a> Search<'a> {
     /// than it is coprime to the public exponent.
     pub(super) fn step(&mut self, bits: usize) -> Result<Option<Modulus>> {
         // About one survivor in `bits / 20` is prime, so little of a batch this long is wasted.
-        let len = bits.div_ceil(128).next_multiple_of(self.engine.backend().lanes().clamp(1, 64));
+        let len = bits.div_ceil(128).next_multiple_of(self.engine.lanes().min(64));
         let mut survivors = Vec::with_capacity(len);
         while survivors.len() < len {
             for drawn in random::secret_numbers([bits; DRAWN_TOGETHER].into_iter())? {
@@ -96,12 +97,13 @@ fn miller_rabin(engine: &Engine, candidates: &[Modulus]) -> Result<Vec<bool>> {
     let bases = random::secret_numbers(candidates.iter().map(|w| w.bits() + 64))?;
     let exponents: Vec<_> = candidates.iter().map(half_order).collect();
     let jobs: Vec<_> =
-        (0..bases.len()).map(|i| PowJob::new(&candidates[i], &bases[i], &exponents[i])).collect();
-    let verdicts = candidates.iter().zip(engine.pow_uints(&jobs)).map(|(w, power)| {
-        let power = power?;
-        let minus_one = limbs::equal(power.words(), w.value().without_low_bit().words());
-        Ok((is_one(&power) | minus_one).declassify("a rejected candidate is never used"))
-    });
+        (0..bases.len()).map(|i| Lane::new(&candidates[i], &bases[i], &exponents[i])).collect();
+    let verdicts =
+        candidates.iter().zip(engine.on_numbers(Operation::Pow, &jobs)).map(|(w, power)| {
+            let power = power?;
+            let minus_one = limbs::equal(power.words(), w.value().without_low_bit().words());
+            Ok((is_one(&power) | minus_one).declassify("a rejected candidate is never used"))
+        });
     verdicts.collect()
 }
 

@@ -1,15 +1,12 @@
+use super::checks::{long_enough, require};
 use super::{KeyOptions, Parts, PublicKey, recover};
 use crate::arithmetic::{invert, is_one, mul_mod, product, remainder, small};
 use crate::{Engine, Error, Result};
 use modlane::MAX_MODULUS_BITS;
 use modlane_core::crt::{CrtFactor, CrtKey};
-use modlane_core::mask::Mask;
 use modlane_core::{Modulus, Uint, limbs};
 use std::fmt;
 use std::sync::Arc;
-
-/// A blinding factor is zero modulo a prime this long once in 2^126 operations.
-const MIN_PRIME_BITS: usize = 128;
 
 /// A validated private key. Clones are cheap, and the last one wipes the secrets.
 #[derive(Clone)]
@@ -85,7 +82,7 @@ impl PrivateKey {
             covered = product(&covered, prime.value());
             factors.push(CrtFactor { prime, exponent, coefficient });
         }
-        let crt = CrtKey { modulus: n.clone(), public_exponent: e.clone(), factors };
+        let crt = CrtKey::new(n.clone(), e.clone(), factors);
         let secret = Arc::new(Secret { crt, exponent: d });
         Ok(Self { public, secret, allow_weak: options.allow_weak })
     }
@@ -113,23 +110,11 @@ impl fmt::Debug for PrivateKey {
     }
 }
 
-pub(super) fn require(condition: Mask, reason: &'static str) -> Result<()> {
-    let holds = condition.declassify("an inconsistent key is refused");
-    holds.then_some(()).ok_or(Error::InconsistentKey { reason })
-}
-
 /// Cuts off zeros past the longest modulus, which bounds the work on a hostile key.
 fn bounded(number: &Uint) -> Result<Uint> {
     let cut = Uint::from_words(number.words(), number.bits().min(MAX_MODULUS_BITS));
     require(limbs::equal(cut.words(), number.words()), "a secret part is longer than any modulus")?;
     Ok(cut)
-}
-
-pub(super) fn long_enough(prime: Modulus) -> Result<Modulus> {
-    if prime.bits() < MIN_PRIME_BITS {
-        return Err(Error::InconsistentKey { reason: "a prime has fewer than 128 bits" });
-    }
-    Ok(prime)
 }
 
 fn given_primes(n: &Modulus, given: &[Uint]) -> Result<Vec<Modulus>> {

@@ -4,14 +4,15 @@
 //! element to one that squares its way to 1, and the last value before 1 is a square root of 1.
 //! At least every other time it is not ±1, and then it splits the modulus.
 
-use super::private::{long_enough, require};
+use super::checks::{long_enough, require};
 use crate::arithmetic::{
     copy, difference, exact_quotient, gcd, is_one, is_zero, odd_part, product, remainder, small,
     swap_if,
 };
 use crate::{Engine, Error, Result, random};
+use modlane_core::group::{Lane, Operation};
 use modlane_core::portable::Montgomery;
-use modlane_core::{ModMul, Modulus, PowJob, Uint, entry, limbs};
+use modlane_core::{ModMul, Modulus, Uint, entry, limbs};
 
 /// Each try splits a composite with a chance of one half or more.
 const TRIES: usize = 128;
@@ -49,7 +50,8 @@ pub(super) fn primes(n: &Modulus, e: &Uint, d: &Uint, engine: &Engine) -> Result
 fn split(composite: &Modulus, odd: &Uint, engine: &Engine) -> Result<[Modulus; 2]> {
     for _ in 0..TRIES {
         let base = random::secret_numbers([composite.bits()].into_iter())?.remove(0);
-        let start = engine.pow_uints(&[PowJob::new(composite, &base, odd)]).remove(0)?;
+        let start =
+            engine.on_numbers(Operation::Pow, &[Lane::new(composite, &base, odd)]).remove(0)?;
         let root = entry::guarded(|| last_before_one(&start, composite))?;
         let minus_one = limbs::equal(root.words(), composite.value().without_low_bit().words());
         // The chance of this shows at most how the powers of two in p − 1 and q − 1 compare.

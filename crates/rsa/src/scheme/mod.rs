@@ -5,10 +5,8 @@ mod pkcs1;
 mod pss;
 pub(crate) mod taler;
 
-pub use pss::{Pss, Salt};
-
 use crate::hash::{Hasher, Output};
-use crate::{Error, Hash, PrivateKey, PublicKey, Result};
+use crate::{Error, Hash, PrivateKey, Pss, PublicKey, Result};
 use modlane_core::{Uint, limbs};
 
 /// A signature scheme with its parameters.

@@ -1,68 +1,11 @@
 //! EMSA-PSS of RFC 8017, section 9.1.
 
-use crate::{Error, Hash, PublicKey, Result, random};
+use crate::{Error, Pss, PublicKey, Result, Salt, random};
 use modlane_core::Uint;
 
 const TRAILER: u8 = 0xbc;
 
-/// The length of a PSS salt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Salt {
-    /// As long as the digest, as TLS and JOSE require. The default.
-    DigestLength,
-    /// This many bytes.
-    Exact(usize),
-    /// The longest that the key has room for.
-    Max,
-    /// Verifying takes any length that the key allows. Signing uses the digest's length, or the
-    /// least that the key allows if that is more.
-    Detect,
-}
-
-/// The parameters of PSS. It converts into a [`Scheme`](crate::Scheme).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[must_use]
-pub struct Pss {
-    hash: Hash,
-    pub(crate) mgf1: Hash,
-    salt: Salt,
-}
-
 impl Pss {
-    /// `hash` for the message and for MGF1, and a salt as long as its digest.
-    pub const fn new(hash: Hash) -> Self {
-        Self { hash, mgf1: hash, salt: Salt::DigestLength }
-    }
-
-    /// Sets the salt's length.
-    pub const fn salt(self, salt: Salt) -> Self {
-        Self { salt, ..self }
-    }
-
-    /// Sets the hash of the mask generation function.
-    pub const fn mgf1(self, mgf1: Hash) -> Self {
-        Self { mgf1, ..self }
-    }
-
-    /// The message's hash.
-    pub const fn hash(self) -> Hash {
-        self.hash
-    }
-
-    /// As the parameters in a key's file, the least salt length.
-    pub(crate) fn least_salt(self) -> usize {
-        if let Salt::Exact(len) = self.salt { len } else { 0 }
-    }
-
-    /// The error of a key that is bound to these parameters.
-    pub(crate) fn restriction(self) -> Error {
-        let (hash, mgf1, salt) = (self.hash, self.mgf1, self.least_salt());
-        let allowed =
-            format!("PSS with {hash}, MGF1 with {mgf1} and a salt of {salt} bytes or more");
-        Error::KeyRestricted { allowed }
-    }
-
     /// The shortest key has 128 bytes, and the longest digest 64.
     fn max_salt(self, key: &PublicKey) -> usize {
         encoded_len(key) - self.hash.output_len() - 2

@@ -15,6 +15,8 @@ pub enum SignerError {
     Panicked,
     /// The system would not start a worker. The next call tries again.
     NoThread(io::ErrorKind),
+    /// The job was queued before a fork, and this is the child. New jobs work there.
+    Forked,
 }
 
 impl fmt::Display for SignerError {
@@ -25,6 +27,9 @@ impl fmt::Display for SignerError {
             Self::ShutDown => f.write_str("the signer has been shut down"),
             Self::Panicked => f.write_str("the signer's worker panicked on this job"),
             Self::NoThread(cause) => write!(f, "the signer cannot start a thread: {cause}"),
+            Self::Forked => {
+                f.write_str("the job was queued before a fork, and stayed with the parent")
+            }
         }
     }
 }

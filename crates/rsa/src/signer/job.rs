@@ -1,10 +1,11 @@
 //! A request, and the way back to its caller.
 
 use super::SignerError;
-use super::wait::block_on;
-use crate::{PrivateKey, Scheme, SignJob, sign_batch};
+use super::wait::{block_on, process};
+use crate::{Engine, PrivateKey, Scheme, SignJob, sign_batch};
 use async_channel::Sender;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Instant;
@@ -29,25 +30,19 @@ impl Job {
         // Only a panic drops an accepted job without an answer.
         let answer = async move { answer.recv().await.unwrap_or(Err(SignerError::Panicked)) };
         let job = Self { key: key.clone(), scheme, message, reply, made: Instant::now() };
-        (job, PendingSignature(Box::pin(answer)))
+        (job, PendingSignature { answer: Box::pin(answer), process: process() })
     }
 
-    /// The most jobs in this one's batch, with so many `waiting`. As many as there are lanes fill
-    /// every step, the result check included, and more would only delay the first answers.
-    pub(super) fn room(&self, waiting: usize) -> usize {
-        self.key.engine().device_batch_for(waiting).unwrap_or(self.lanes()).max(1)
-    }
-
-    pub(super) fn lanes(&self) -> usize {
-        self.key.engine().backend().lanes().max(1)
+    pub(super) fn engine(&self) -> &Engine {
+        self.key.engine()
     }
 
     pub(super) fn primes(&self) -> usize {
-        self.key.secret.crt.factors.len()
+        self.key.secret.crt.factors().len()
     }
 
     pub(super) fn fits_with(&self, other: &Self) -> bool {
-        let size = |job: &Self| job.key.secret.crt.modulus.class();
+        let size = |job: &Self| job.key.secret.crt.modulus().class();
         size(self) == size(other) && self.key.engine().is_same(other.key.engine())
     }
 
@@ -63,21 +58,25 @@ impl Job {
     }
 
     pub(super) fn answer(self, answer: Answer) {
-        // It fails only if the caller has gone.
-        let _ = self.reply.try_send(answer);
+        // It fails only if the caller has gone. One caller's waker may panic, which must not cost
+        // the others their answers.
+        let _ = catch_unwind(AssertUnwindSafe(move || self.reply.try_send(answer)));
     }
 }
 
 /// The answer to a job that [`try_sign`](super::BatchSigner::try_sign) queued. Await it, or
 /// [`wait`](Self::wait) for it. Dropping it cancels the job.
 #[must_use = "dropping this cancels the job"]
-pub struct PendingSignature(Pin<Box<dyn Future<Output = Answer> + Send + Sync>>);
+pub struct PendingSignature {
+    answer: Pin<Box<dyn Future<Output = Answer> + Send + Sync>>,
+    process: u32,
+}
 
 impl PendingSignature {
     /// Blocks the thread until the job is done.
     ///
     /// # Errors
-    /// [`SignerError::Sign`] or [`SignerError::Panicked`].
+    /// [`SignerError::Sign`], [`SignerError::Panicked`] or [`SignerError::Forked`].
     pub fn wait(self) -> Result<Vec<u8>, SignerError> {
         block_on(self)
     }
@@ -87,7 +86,10 @@ impl Future for PendingSignature {
     type Output = Result<Vec<u8>, SignerError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.as_mut().poll(context)
+        if self.process != process() {
+            return Poll::Ready(Err(SignerError::Forked));
+        }
+        self.answer.as_mut().poll(context)
     }
 }
 

@@ -1,8 +1,8 @@
-//! Ways to wait for a future.
+//! Ways to wait.
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -16,24 +16,23 @@ impl Wake for Unpark {
 }
 
 pub(super) fn block_on<F: Future>(future: F) -> F::Output {
-    block_until(None, future).expect("no deadline can pass")
-}
-
-/// `None` if the deadline passes first. The channels have no timed calls of their own.
-pub(super) fn block_until<F: Future>(deadline: Option<Instant>, future: F) -> Option<F::Output> {
     let waker = Waker::from(Arc::new(Unpark(thread::current())));
     let mut future = pin!(future);
     loop {
-        if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
-            return Some(output);
-        }
-        match deadline {
-            Some(deadline) => {
-                thread::park_timeout(deadline.checked_duration_since(Instant::now())?)
-            }
-            None => thread::park(),
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => thread::park(),
         }
     }
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// It changes in a forked child, where waiting for the parent's threads would never end.
+pub(super) fn process() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 0 }
 }
 
 /// Asks to be polled again at once for so long, which keeps the executor from going to sleep.

@@ -1,11 +1,12 @@
 //! The threads that run batches.
 
-use super::intake::Intake;
 use super::job::{Answer, Job};
+use super::queue::Queue;
+use super::wait::lock;
 use super::{SignerError, Stats};
-use async_channel::Sender;
+use async_channel::{Receiver, Sender};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{slice, thread};
 
@@ -30,26 +31,19 @@ impl Load {
 pub(super) struct Workers {
     count: usize,
     stay_awake: Duration,
-    intake: Intake,
+    pub(super) queue: Queue,
     /// Here until the threads start. Then each holds a clone for as long as it runs.
     running: Mutex<Option<Sender<()>>>,
+    /// Carries nothing, and closes when the last thread ends.
+    finished: Receiver<()>,
     load: Mutex<Load>,
 }
 
 impl Workers {
-    pub(super) fn new(
-        count: usize,
-        stay_awake: Duration,
-        intake: Intake,
-        running: Sender<()>,
-    ) -> Self {
-        Self {
-            count,
-            stay_awake,
-            intake,
-            running: Mutex::new(Some(running)),
-            load: Mutex::default(),
-        }
+    pub(super) fn new(count: usize, stay_awake: Duration, queue: Queue) -> Self {
+        let (running, finished) = async_channel::bounded(1);
+        let running = Mutex::new(Some(running));
+        Self { count, stay_awake, queue, running, finished, load: Mutex::default() }
     }
 
     /// Starts the threads on the first call. One is enough, if the system refuses more.
@@ -69,13 +63,16 @@ impl Workers {
         Ok(())
     }
 
-    /// For a closed queue. If the threads have not started, it never held a job.
-    pub(super) fn never_start(&self) {
+    /// Closes the queue, and waits until the threads have emptied it.
+    pub(super) async fn finish(&self) {
+        self.queue.close();
+        // If the threads have not started, it never held a job.
         *lock(&self.running) = None;
+        let _closed = self.finished.recv().await;
     }
 
-    pub(super) fn stats(&self, queued: usize) -> Stats {
-        let queue_depth = queued + self.intake.set_aside_len();
+    pub(super) fn stats(&self) -> Stats {
+        let queue_depth = self.queue.depth();
         Stats { queue_depth, ..lock(&self.load).stats }
     }
 
@@ -83,7 +80,7 @@ impl Workers {
     /// returns the job.
     pub(super) fn run_here_if_idle(&self, job: Job) -> Option<Job> {
         let load = lock(&self.load);
-        if !load.is_calm() || !self.intake.is_open_and_clear() {
+        if !load.is_calm() || !self.queue.is_open_and_clear() {
             return Some(job);
         }
         self.run(vec![job], load);
@@ -98,8 +95,11 @@ impl Workers {
 
     fn next_batch(&self) -> Option<Vec<Job>> {
         let awake = Some(self.time_to_stay_awake()).filter(|time| !time.is_zero());
-        let lone = awake.and_then(|time| self.intake.lone_job_within(time));
-        lone.map(|job| vec![job]).or_else(|| self.intake.next_batch())
+        let lone = awake.and_then(|time| {
+            self.queue.watch(time);
+            self.queue.lone_job()
+        });
+        lone.map(|job| vec![job]).or_else(|| self.queue.next_batch())
     }
 
     fn work(&self) {
@@ -136,13 +136,10 @@ impl Workers {
         stats.failed += answers.iter().filter(|answer| answer.is_err()).count() as u64;
         stats.batches += 1;
         stats.lanes_used += primes as u64;
-        stats.lanes_offered += primes.next_multiple_of(first.lanes()) as u64;
+        stats.lanes_offered += primes.next_multiple_of(first.engine().lanes()) as u64;
         drop(load);
 
-        for (job, answer) in batch.into_iter().zip(answers) {
-            // One caller's waker must not cost the others their answers.
-            let _ = catch_unwind(AssertUnwindSafe(|| job.answer(answer)));
-        }
+        batch.into_iter().zip(answers).for_each(|(job, answer)| job.answer(answer));
     }
 }
 
@@ -152,8 +149,4 @@ fn sign_apart_from_panics(batch: &[Job]) -> Vec<Answer> {
         [_] => vec![Err(SignerError::Panicked)],
         _ => batch.iter().map(slice::from_ref).flat_map(sign_apart_from_panics).collect(),
     })
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,9 +19,10 @@ fn assert_is_the_public_key(bytes: impl AsRef<[u8]>) {
     assert_eq!(PrivateKey::from_bytes(&bytes).unwrap_err(), Error::NotPrivate);
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn pkcs1_pkcs8_and_spki_are_read_and_written_as_openssl_does() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let (key, lf) = (key(2048), LineEnding::LF);
     let public = key.public_key();
     for (command, ours) in [
@@ -77,9 +78,10 @@ fn the_null_parameter_and_the_crt_values_may_be_missing() {
 }
 
 #[cfg(feature = "encrypted")]
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn encrypted_pkcs8() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let encrypt =
         |how: &str| folder.openssl(&format!("pkcs8 -topk8 -in key.pem -passout pass:pä {how}"));
     let load = |bytes: &[u8], password: &str| {
@@ -116,9 +118,10 @@ fn encrypted_pkcs8() {
 }
 
 #[cfg(feature = "encrypted")]
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn traditional_encrypted_pem() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let encrypt = |cipher: &str| {
         let command = format!("rsa -traditional -in key.pem -passout pass:word -{cipher}");
         String::from_utf8(folder.openssl(&command)).unwrap()
@@ -140,9 +143,10 @@ fn traditional_encrypted_pem() {
 }
 
 #[cfg(feature = "encrypted")]
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn openssl_reads_the_encrypted_key_that_we_write() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let text = key(2048).to_encrypted_pem("word").unwrap();
     assert_eq!(PrivateKey::from_bytes(&text).unwrap_err(), Error::PasswordNeeded);
     folder.write("locked.pem", text);
@@ -150,9 +154,10 @@ fn openssl_reads_the_encrypted_key_that_we_write() {
 }
 
 #[cfg(feature = "x509")]
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn certificates_and_chains() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     folder.write("ca.key", key(3072).to_pem());
     folder.openssl("req -x509 -key ca.key -subj /CN=ca -out ca.pem");
     let issue = "req -x509 -key key.pem -subj /CN=leaf -CA ca.pem -CAkey ca.key";
@@ -213,9 +218,10 @@ fn jwk_and_its_sets() {
 }
 
 #[cfg(feature = "openssh")]
+#[modlane_testkit::needs(ssh_keygen)]
 #[test]
 fn openssh() {
-    let Some(folder) = Folder::with(&["ssh-keygen"]) else { return };
+    let folder = Folder::new();
     folder.run("chmod 600 key.pem");
     let line = String::from_utf8(folder.run("ssh-keygen -y -f key.pem")).unwrap();
     assert_is_the_public_key(&line);

@@ -26,9 +26,10 @@ fn a_new_key_meets_fips_186_5() {
     }
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn openssl_finds_a_new_key_valid() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     folder.write("key.pem", PrivateKey::generate(2048).unwrap().to_pem());
     assert_eq!(folder.openssl("pkey -in key.pem -check -noout"), b"Key is valid\n");
 }

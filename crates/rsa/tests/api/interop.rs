@@ -40,18 +40,20 @@ fn pss_options(hash: Hash, salt: &str) -> String {
     format!("-{hash} -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:{salt}")
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn pkcs1_signatures_equal_openssls() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let key = PrivateKey::from_bytes_with(pem(), &weak()).unwrap();
     for hash in HASHES {
         assert!(exchange(&folder, &key, Scheme::pkcs1(hash), &format!("-{hash}")));
     }
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn pss_with_every_hash_and_salt() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let key = PrivateKey::from_bytes_with(pem(), &weak()).unwrap();
     for hash in HASHES {
         assert!(!exchange(&folder, &key, Scheme::pss(hash), &pss_options(hash, "digest")));
@@ -65,9 +67,10 @@ fn pss_with_every_hash_and_salt() {
     exchange(&folder, &key, pss.mgf1(Hash::Sha1).into(), &options);
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn oaep_with_every_hash_and_a_label() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let key = key(2048);
     for hash in HASHES {
         exchange_oaep(&folder, &key, Oaep::new(hash), &format!("-pkeyopt rsa_oaep_md:{hash}"));
@@ -79,9 +82,10 @@ fn oaep_with_every_hash_and_a_label() {
 }
 
 /// OpenSSL has no FDH, so the padding is made here and it does the rest.
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn fdh_and_raw_rsa_equal_openssls_raw_operation() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let key = key(2048);
     let raw = |direction: &str, input: &[u8]| {
         folder.write("input", input);
@@ -110,9 +114,10 @@ fn fdh_and_raw_rsa_equal_openssls_raw_operation() {
     folder.openssl(&format!("dgst -prverify key.pem {options} -signature signature message"));
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn keys_of_unusual_shape() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     for key in unusual_keys() {
         folder.write("key.pem", key.to_pem());
         assert!(exchange(&folder, key, Scheme::pkcs1(Hash::Sha256), "-sha256"));
@@ -123,9 +128,10 @@ fn keys_of_unusual_shape() {
     }
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn a_pss_key_keeps_its_restrictions() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let bound = "-pkeyopt rsa_pss_keygen_md:sha256 -pkeyopt rsa_pss_keygen_saltlen:40";
     let required = Pss::new(Hash::Sha256).mgf1(Hash::Sha1).salt(Salt::Exact(40));
     for (options, required) in [("", None), (bound, Some(required))] {
@@ -155,9 +161,10 @@ fn a_pss_key_keeps_its_restrictions() {
     }
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn openssl_verifies_a_certificate_that_x509_cert_builds() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     let key = key(2048);
     let pkcs1 = [Hash::Sha224, Hash::Sha256, Hash::Sha384, Hash::Sha512].map(Scheme::pkcs1);
     for scheme in pkcs1.into_iter().chain([Scheme::pss(Hash::Sha384)]) {

@@ -46,9 +46,10 @@ fn a_first_line_that_was_lost_or_altered() {
     }
 }
 
+#[modlane_testkit::needs(openssl)]
 #[test]
 fn other_algorithms_and_formats() {
-    let Some(folder) = Folder::with(&["openssl"]) else { return };
+    let folder = Folder::new();
     folder.openssl("ecparam -name prime256v1 -genkey -out ec.pem");
     folder.openssl("genpkey -algorithm ed25519 -out ed.pem");
     folder.openssl("req -x509 -key key.pem -subj /CN=x -out certificate.pem");

@@ -1,22 +1,16 @@
 //! Runs other programs in a scratch folder.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use tempfile::TempDir;
 
 pub struct Folder(TempDir);
 
 impl Folder {
-    /// A folder with the 2048-bit key as `key.pem`. `None`, and a note, if a program is missing.
-    pub fn with(programs: &[&str]) -> Option<Self> {
-        for program in programs {
-            if Command::new(program).arg("-?").stdin(Stdio::null()).output().is_err() {
-                modlane_testkit::skipped(format!("the `{program}` command is not installed"));
-                return None;
-            }
-        }
+    /// A folder with the 2048-bit key as `key.pem`.
+    pub fn new() -> Self {
         let folder = Self(TempDir::new().unwrap());
         folder.write("key.pem", crate::pem());
-        Some(folder)
+        folder
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

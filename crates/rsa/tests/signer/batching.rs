@@ -51,7 +51,7 @@ fn a_job_runs_on_its_own_keys_engine() {
 
 #[test]
 fn keys_that_were_loaded_apart_share_the_default_engines_lanes() {
-    let lanes = Engine::auto().backend().lanes();
+    let lanes = Engine::auto().lanes();
     let signer = BatchSigner::builder().max_wait(Duration::MAX).build();
     let _pending: Vec<_> =
         (0..lanes).map(|_| signer.try_sign(&key(2048), FDH, "a").unwrap()).collect();
@@ -88,6 +88,37 @@ fn a_full_queue_refuses_or_makes_callers_wait() {
 }
 
 #[test]
+fn a_parked_caller_keeps_no_other_from_the_queue() {
+    let rig = Rig::new(BatchSigner::builder().queue_capacity(1));
+    let _pending = [rig.hold(), rig.queue("a")];
+    let mut parked = pin!(rig.signer.sign(&rig.key, FDH, "parked"));
+    let mut other = pin!(rig.signer.sign(&rig.key, FDH, "other"));
+    assert_eq!([poll_once(&mut parked), poll_once(&mut other)].map(block_on), [None, None]);
+
+    rig.probe.release();
+    let (signer, key) = (rig.signer.clone(), rig.key.clone());
+    let (sender, answer) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(signer.sign_blocking(&key, FDH, "asleep")));
+    assert!(answer.recv_timeout(Duration::from_secs(60)).expect("a caller hangs").is_ok());
+    assert!(block_on(other).is_ok());
+    rig.signer.shutdown_blocking();
+    assert_eq!(rig.signer.stats().jobs(), 5);
+    assert!(block_on(parked).is_ok());
+}
+
+#[test]
+fn callers_who_give_up_waiting_for_room_leave_nothing() {
+    let rig = Rig::new(BatchSigner::builder().queue_capacity(1));
+    let [_first, queued] = [rig.hold(), rig.queue("a")];
+    (0..50)
+        .for_each(|_| assert_eq!(block_on(poll_once(rig.signer.sign(&rig.key, FDH, "b"))), None));
+    rig.probe.release();
+    rig.check("a", queued);
+    rig.check("c", rig.queue("c"));
+    assert_eq!((rig.signer.stats().jobs(), rig.signer.stats().cancelled()), (3, 0));
+}
+
+#[test]
 fn a_dropped_job_is_skipped() {
     let rig = Rig::new(BatchSigner::builder());
     drop((rig.hold(), rig.queue("a")));
@@ -100,8 +131,8 @@ fn a_dropped_job_is_skipped() {
 
 #[test]
 fn a_device_gets_as_many_jobs_as_fill_it() {
-    let rig = Rig::new(BatchSigner::builder());
-    rig.probe.pose_as_device(10);
+    let mut rig = Rig::new(BatchSigner::builder());
+    rig.key = rig.key.with_engine(rig.probe.as_device(10));
     let _pending = (rig.hold(), ["a"; 13].map(|message| rig.queue(message)));
     rig.probe.release();
     rig.signer.shutdown_blocking();

@@ -34,8 +34,10 @@ impl Probe {
         self.0.1.notify_all();
     }
 
-    pub fn pose_as_device(&self, batch: usize) {
+    /// An engine on this probe as a device that `batch` jobs fill.
+    pub fn as_device(&self, batch: usize) -> Engine {
         self.0.0.lock().unwrap().device_batch = Some(batch);
+        Engine::from_backend(self.clone())
     }
 
     pub fn last_ran_here(&self) -> bool {
@@ -65,23 +67,23 @@ impl ModExp for Probe {
     }
 
     fn lanes(&self) -> usize {
-        LANES
+        self.0.0.lock().unwrap().device_batch.unwrap_or(LANES)
     }
 
-    fn device_batch(&self) -> Option<usize> {
-        self.0.0.lock().unwrap().device_batch
+    fn is_device(&self) -> bool {
+        self.0.0.lock().unwrap().device_batch.is_some()
     }
 
-    fn crt(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Option<Uint>>, Error> {
+    fn unchecked_private(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
         let (state, changed) = &*self.0;
         let mut state = state.lock().unwrap();
-        state.batches.push((jobs[0].key.modulus.bits(), jobs.len()));
+        state.batches.push((jobs[0].key.modulus().bits(), jobs.len()));
         state.last_thread = Some(thread::current().id());
         changed.notify_all();
         drop(changed.wait_while(state, |state| state.held).unwrap());
         // Only the padding of PKCS#1 v1.5 has a word of ones.
         assert!(jobs.iter().all(|job| !job.input.words().contains(&u64::MAX)), "planted panic");
-        Portable.crt(jobs)
+        Portable.unchecked_private(jobs)
     }
 }
 

@@ -21,9 +21,10 @@ fn cases(file: &Value, count: usize) -> &[Value] {
     cases
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn rfc_9381() {
-    let Some(file) = json("rfc9381-rsa-fdh-vrf.json") else { return };
+    let file = json("rfc9381-rsa-fdh-vrf.json");
     for case in cases(&file, 9) {
         let key = private_key(&file["keys"][case["key"].as_str().unwrap()]);
         let hash = case["suite"].as_str().unwrap().trim_start_matches("RSA-FDH-VRF-");
@@ -34,9 +35,10 @@ fn rfc_9381() {
     }
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn rfc_9474() {
-    let Some(file) = json("rfc9474-blind-rsa.json") else { return };
+    let file = json("rfc9474-blind-rsa.json");
     for case in cases(&file, 4) {
         let variant = match case["variant"].as_str().unwrap() {
             "RSABSSA-SHA384-PSS-Randomized" => Variant::PssRandomized,
@@ -60,9 +62,10 @@ fn rfc_9474() {
     }
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn taler() {
-    let Some(file) = json("taler-rsa-fdh.json") else { return };
+    let file = json("taler-rsa-fdh.json");
     let [salt, secret, info, expected] = fields(&file["hkdf"], ["salt", "ikm", "info", "okm"]);
     let mut derived = vec![0; expected.len()];
     known_answer::taler_hkdf(&salt, &secret, &info, &mut derived);

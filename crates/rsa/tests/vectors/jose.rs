@@ -5,7 +5,7 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 use modlane_rsa::{Hash, Oaep, PrivateKey, PublicKey, Scheme};
 use serde_json::Value;
 
-fn read(file: &str) -> Option<String> {
+fn read(file: &str) -> String {
     modlane_testkit::vectors::read(&format!("jose/{file}"))
 }
 
@@ -25,30 +25,33 @@ fn check_token(key: &PrivateKey, scheme: Scheme, token: &str) -> bool {
     key.sign(scheme, input.as_bytes()).unwrap() == signature
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn signatures() {
-    let Some(token) = read("rfc7515_A.2.jwsc") else { return };
+    let token = read("rfc7515_A.2.jwsc");
     let rs256 = Scheme::pkcs1(Hash::Sha256);
-    assert!(check_token(&private(read("rfc7515_A.2.jwk").unwrap()), rs256, &token));
+    assert!(check_token(&private(read("rfc7515_A.2.jwk")), rs256, &token));
     for (file, scheme) in [("1.rsa_v15", rs256), ("2.rsa-pss", Scheme::pss(Hash::Sha384))] {
-        let case = json(&format!("jose/rfc7520_4_{file}_signature.json")).unwrap();
+        let case = json(&format!("jose/rfc7520_4_{file}_signature.json"));
         let token = case["output"]["compact"].as_str().unwrap();
         assert_eq!(check_token(&private(&case["input"]["key"]), scheme, token), scheme == rs256);
     }
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn key_encryption() {
     let file = "jose/rfc7520_5_2.key_encryption_using_rsa-oaep_with_aes-gcm.json";
-    let Some(case) = json(file) else { return };
+    let case = json(file);
     let ciphertext = decode(&case["encrypting_key"]["encrypted_key"]);
     let decrypted = private(&case["input"]["key"]).decrypt(Oaep::new(Hash::Sha1), &ciphertext);
     assert_eq!(*decrypted.unwrap(), decode(&case["generated"]["cek"]));
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn keys_and_sets() {
-    let Some(with_certificate) = read("rfc7517_B.jwk") else { return };
+    let with_certificate = read("rfc7517_B.jwk");
     let public = |text| PublicKey::from_bytes(text).unwrap();
     let fields: Value = serde_json::from_str(&with_certificate).unwrap();
     assert_eq!(public(with_certificate.clone()).modulus(), decode(&fields["n"]));
@@ -57,9 +60,9 @@ fn keys_and_sets() {
 
     let pair = ("rfc7520_3_3.rsa_public_key.json", "rfc7520_3_4.rsa_private_key.json");
     for (public_file, private_file) in [pair, ("rfc7517_A.1.jwkset", "rfc7517_A.2.jwkset")] {
-        let text = read(private_file).unwrap();
+        let text = read(private_file);
         let key = private(&text);
-        assert_eq!(key.public_key(), &public(read(public_file).unwrap()));
+        assert_eq!(key.public_key(), &public(read(public_file)));
         let written: Value = serde_json::from_str(&key.to_jwk()).unwrap();
         let written = written.as_object().unwrap();
         assert!(

@@ -14,8 +14,8 @@ fn options() -> KeyOptions {
     KeyOptions::new().allow_weak(true).engine(Engine::named(&backend).unwrap())
 }
 
-fn json(path: &str) -> Option<Value> {
-    Some(serde_json::from_str(&modlane_testkit::vectors::read(path)?).unwrap())
+fn json(path: &str) -> Value {
+    serde_json::from_str(&modlane_testkit::vectors::read(path)).unwrap()
 }
 
 /// Takes an odd number of digits too.

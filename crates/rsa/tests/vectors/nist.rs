@@ -37,9 +37,7 @@ impl Case {
 }
 
 fn cases(file: &str, count: usize) -> Vec<Case> {
-    let Some(text) = modlane_testkit::vectors::read(&format!("nist-cavp/{file}")) else {
-        return Vec::new();
-    };
+    let text = modlane_testkit::vectors::read(&format!("nist-cavp/{file}"));
     let (mut cases, mut case) = (Vec::new(), Case::default());
     for block in text.split("\r\n\r\n") {
         let fields = block.lines().filter_map(|line| line.split_once(" = "));
@@ -85,23 +83,27 @@ fn verification(file: &str) {
     }
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pkcs1_generation() {
     generation("SigGen15_186-2.txt", 250);
     generation("SigGen15_186-3.txt", 80);
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pss_generation() {
     generation("SigGenPSS_186-2.txt", 250);
     generation("SigGenPSS_186-3.txt", 80);
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pkcs1_verification() {
     verification("SigVer15_186-3.rsp");
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pss_verification() {
     verification("SigVerPSS_186-3.rsp");

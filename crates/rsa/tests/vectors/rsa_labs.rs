@@ -11,7 +11,7 @@ fn for_each_key<const N: usize>(
     count: usize,
     check: impl Fn(&PrivateKey, &[[Vec<u8>; N]]),
 ) {
-    let Some(text) = modlane_testkit::vectors::read(&format!("rsalabs/{file}")) else { return };
+    let text = modlane_testkit::vectors::read(&format!("rsalabs/{file}"));
     let mut seen = 0;
     for example in text.split("\n# Example ").skip(1) {
         let digits = example
@@ -29,6 +29,7 @@ fn for_each_key<const N: usize>(
     assert_eq!(seen, count);
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pkcs1() {
     let scheme = Scheme::pkcs1(Hash::Sha1);
@@ -42,6 +43,7 @@ fn pkcs1() {
     });
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn pss() {
     let pss = Pss::new(Hash::Sha1);
@@ -55,6 +57,7 @@ fn pss() {
     });
 }
 
+#[modlane_testkit::needs(vectors)]
 #[test]
 fn oaep() {
     let oaep = Oaep::new(Hash::Sha1);

@@ -29,7 +29,7 @@ const SHAPES: [(usize, usize); 14] = [
 ];
 
 pub fn every_shape(harness: &Harness) {
-    let (mut rng, backend) = (Rng::new(1), harness.engine.backend());
+    let (mut rng, backend) = (Rng::new(1), &harness.engine);
     for (bits, exponent_bits) in SHAPES {
         // A full group and a tail where that is cheap.
         let jobs = if bits == 255 { backend.lanes() + 1 } else { 1 };
@@ -81,7 +81,7 @@ fn batch(harness: &Harness, rng: &mut Rng, moduli: &[BigUint], exponent_bits: us
 pub fn protocols(harness: &Harness) {
     let mut rng = Rng::new(2);
     for m in [prime(250, 72), prime(250, 72) * 4u8, prime(1024, 585)] {
-        if harness.engine.backend().supports(&modulus(&m)).is_err() {
+        if harness.engine.supports(&modulus(&m)).is_err() {
             assert!(!m.bit(0), "every backend takes this modulus");
             continue;
         }

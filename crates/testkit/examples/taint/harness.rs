@@ -1,9 +1,7 @@
-#![allow(unsafe_code)]
-
 use crate::{arithmetic, rsa};
 use modlane::Engine;
 use modlane_core::secret::memcheck;
-use modlane_testkit::{Shared, backends};
+use modlane_testkit::kernels;
 use num_bigint::BigUint;
 use std::fmt::Debug;
 
@@ -17,13 +15,14 @@ pub fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let (values_count, backend, cases) = match &arguments[..] {
-        ["--list"] => return backends::available().iter().for_each(|b| println!("{}", b.name())),
+        ["--list"] => return kernels::available().iter().for_each(|b| println!("{}", b.name())),
         ["--ignore-values", backend, cases @ ..] => (false, *backend, cases),
         [backend, cases @ ..] => (true, *backend, cases),
         [] => panic!("usage: taint [--ignore-values] BACKEND CASE..."),
     };
     assert!(memcheck::is_running(), "this proves nothing outside valgrind");
-    let harness = Harness { engine: forced(backend), values_count };
+    let engine = if backend == "auto" { Engine::auto() } else { kernels::named(backend) };
+    let harness = Harness { engine, values_count };
     for &case in cases {
         let before = memcheck::reports();
         match case {
@@ -45,15 +44,6 @@ pub fn main() {
         println!("{backend} {case}: {} reports", memcheck::reports() - before);
     }
     memcheck::reasons().iter().for_each(|reason| println!("declassified: {reason}"));
-}
-
-fn forced(name: &str) -> Engine {
-    if name == "auto" {
-        return Engine::auto();
-    }
-    let entry = backends::ALL.iter().find(|entry| entry.name == name).expect("a listed backend");
-    // SAFETY: valgrind is running, and raises SIGILL for an instruction that it cannot run.
-    Engine::from_backend(Shared(unsafe { entry.force() }))
 }
 
 /// The big-endian bytes of `value`, tainted.

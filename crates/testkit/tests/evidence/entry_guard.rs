@@ -3,8 +3,9 @@
 #![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #![allow(unsafe_code)]
 
-use modlane_core::{ModExp, PowJob, entry};
-use modlane_testkit::backends;
+use modlane_core::entry;
+use modlane_core::group::{Lane, Operation};
+use modlane_testkit::kernels;
 use modlane_testkit::numbers::{Rng, big, modulus, uint};
 use modlane_testkit::workload::PrivateWorkload;
 use std::arch::asm;
@@ -66,15 +67,19 @@ fn as_caller<R>(callers: u64, work: impl FnOnce() -> R) -> R {
 #[test]
 fn results_are_right_in_any_state() {
     let (mut rng, private) = (Rng::new(1), PrivateWorkload::new(128, 1));
-    for backend in backends::available() {
-        let backend: &dyn ModExp = &*backend;
+    for backend in &kernels::available() {
         for callers in state::CALLERS {
             // New moduli, so that they are prepared in this state too.
             let (m, x, e) = (rng.odd(1024), rng.below(1024), rng.exactly(40));
             let (prepared, base, exponent) = (modulus(&m), uint(&x), uint(&e));
-            let jobs = [PowJob::new(&prepared, &base, &exponent)];
-            let powers = as_caller(callers, || backend.pow(&jobs)).unwrap();
-            assert_eq!(big(&powers[0]), x.modpow(&e, &m), "{} in {callers:#x}", backend.name());
+            let jobs = [Lane::new(&prepared, &base, &exponent)];
+            let power = as_caller(callers, || backend.on_numbers(Operation::Pow, &jobs)).remove(0);
+            assert_eq!(
+                big(&power.unwrap()),
+                x.modpow(&e, &m),
+                "{} in {callers:#x}",
+                backend.name()
+            );
             as_caller(callers, || private.unprepared().run(backend));
         }
     }

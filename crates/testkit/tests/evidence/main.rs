@@ -1,5 +1,6 @@
 //! The safety checks that need no hooks and no valgrind.
 
+mod cache;
 mod entry_guard;
 mod load;
 mod processors;
@@ -8,8 +9,8 @@ mod wiping;
 use modlane::Engine;
 use modlane_rsa::{KeyOptions, PrivateKey};
 use modlane_testkit::arena::{self, Arena, Record};
+use modlane_testkit::kernels;
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT};
-use modlane_testkit::{Shared, backends};
 
 #[global_allocator]
 static ALLOCATOR: Arena = Arena;
@@ -23,10 +24,21 @@ fn record(work: impl Fn() + Sync) -> Record {
     })
 }
 
-/// An engine on each backend that runs here, and the default one.
+/// The offsets at which two images of the heap differ.
+fn differences(a: &[u8], b: &[u8]) -> Vec<usize> {
+    assert_eq!(a.len(), b.len(), "the amount allocated depends on a secret");
+    // After a flag or a tag comes padding, which holds anything. So a word counts if its first
+    // byte differs, or if it starts a run: small numbers in doubles differ in their last bytes.
+    let differs = |i: usize| a.get(i..i + 8) != b.get(i..i + 8);
+    (0..a.len())
+        .step_by(8)
+        .filter(|&i| a[i] != b[i] || (0..4).all(|k| differs(i + 8 * k)))
+        .collect()
+}
+
+/// An engine on each kernel that runs here, and the default one.
 fn engines() -> impl Iterator<Item = Engine> {
-    let named = backends::available().into_iter().map(|b| Engine::from_backend(Shared(b)));
-    named.chain([Engine::auto()])
+    kernels::available().into_iter().chain([Engine::auto()])
 }
 
 fn options(engine: &Engine) -> KeyOptions {

@@ -3,7 +3,7 @@
 use crate::private_key;
 use modlane::{Engine, Error, Modulus, PowJob};
 use modlane_rsa::{Hash, Scheme};
-use modlane_testkit::backends;
+use modlane_testkit::kernels;
 use modlane_testkit::keys::Key;
 use modlane_testkit::numbers::Rng;
 use num_bigint::BigUint;
@@ -32,23 +32,18 @@ fn auto_gives_the_same_answers_on_every_processor() {
     }
 }
 
-/// `MODLANE_TEST_MISSING` lists backends that the emulated processor is known to lack.
+/// `MODLANE_TEST_MISSING` lists instructions that the emulated processor is known to lack.
 #[test]
 fn a_missing_backend_is_refused_by_name() {
     let (all, missing) = (modlane::backends(), std::env::var("MODLANE_TEST_MISSING"));
-    for name in missing.iter().flat_map(|names| names.split(',')) {
-        assert!(all.iter().any(|info| info.name() == name && !info.is_available()), "{name}");
+    for lacking in missing.iter().flat_map(|names| names.split(',')) {
+        let rows: Vec<_> =
+            kernels::rows().filter(|row| row.detection.needs.contains(lacking)).collect();
+        assert!(!rows.is_empty() && rows.iter().all(|row| Engine::named(row.backend).is_err()));
     }
     for info in all.iter().filter(|info| !info.is_available()) {
         let message = Engine::named(info.name()).unwrap_err().to_string();
         assert!(message.contains(info.name()) && message.contains(info.details()), "{message}");
-    }
-}
-
-#[test]
-fn no_backend_that_users_get_escapes_the_checks() {
-    for info in modlane::backends().iter().filter(|info| info.is_available()) {
-        assert!(backends::ALL.iter().any(|entry| entry.name == info.name()), "{}", info.name());
     }
 }
 
@@ -58,10 +53,11 @@ fn vendor_timing_keeps_to_integer_backends() {
         let refusal = vendor_timing(info.name()).unwrap_err().to_string();
         assert!(refusal.contains("vendor timing") || !info.is_available(), "{refusal}");
     }
-    let auto = vendor_timing("auto").unwrap();
+    let auto = Engine::builder().vendor_timing(true).calibrate(true).build().unwrap();
     for bits in [64, 512, 1024, 2048, 4096, 8192] {
         for batch in [1, 2, 8, 1000] {
             assert!(vendor_timing(auto.backend_for(bits, batch)).is_ok());
+            assert!(vendor_timing(vendor_timing("auto").unwrap().backend_for(bits, batch)).is_ok());
         }
     }
 }

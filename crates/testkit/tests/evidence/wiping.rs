@@ -1,10 +1,9 @@
 //! No secret stays in freed memory, and `Debug` shows none.
 
-use crate::{engines, options, private_key, record};
+use crate::{differences, engines, options, private_key, record};
 use modlane::{Engine, Modulus, PowJob};
-use modlane_core::ModExp;
 use modlane_rsa::{Hash, Oaep, PrivateKey, Scheme, hazmat};
-use modlane_testkit::backends;
+use modlane_testkit::kernels;
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT, prime};
 use modlane_testkit::numbers::Rng;
 use modlane_testkit::workload::{PrivateWorkload, Workload};
@@ -22,21 +21,13 @@ fn traces<W: Sync>(secrets: [&W; 2], run: impl Fn(&W) + Sync) -> Vec<usize> {
         run(secrets[0]);
         secrets.map(|secret| modlane_testkit::arena::record(|| run(secret)).freed)
     });
-    assert_eq!(a.len(), b.len(), "the amount allocated depends on a secret");
-    // After a flag or a tag comes padding, which holds anything. So a word counts if its first
-    // byte differs, or if it starts a run: small numbers in doubles differ in their last bytes.
-    let differs = |i: usize| a.get(i..i + 8) != b.get(i..i + 8);
-    (0..a.len())
-        .step_by(8)
-        .filter(|&i| a[i] != b[i] || (0..4).all(|k| differs(i + 8 * k)))
-        .collect()
+    differences(&a, &b)
 }
 
 #[test]
 fn what_a_backend_frees_does_not_depend_on_secrets() {
     let keys = [1, 2].map(|seed| PrivateWorkload::new(512, seed));
-    for backend in backends::available() {
-        let backend: &dyn ModExp = &*backend;
+    for backend in &kernels::available() {
         for (bits, odd) in [(64, true), (1024, true), (2048, true), (3000, true), (1024, false)] {
             let [a, b, ..] = Workload::variants(bits, odd, 40);
             if a.suits(backend) {
@@ -58,11 +49,9 @@ fn what_residues_and_tables_free_does_not_depend_on_secrets() {
         let left = traces([&a, &b], |(m, x)| {
             let m = Modulus::from_be_bytes(m).unwrap().with_engine(engine.clone());
             m.fixed_base(x, 40).unwrap().pow(&x[..5]).unwrap().zeroize();
-            if engine.backend().device_batch().is_none() {
-                let y = m.residue(x).unwrap().pow(&x[..5]).unwrap().square_times(1);
-                let z = y.invert().unwrap().add(&y).unwrap().mul(&y).unwrap();
-                z.sub(&y).unwrap().to_be_bytes().zeroize();
-            }
+            let y = m.residue(x).unwrap().pow(&x[..5]).unwrap().square_times(1);
+            let z = y.invert().unwrap().add(&y).unwrap().mul(&y).unwrap();
+            z.sub(&y).unwrap().to_be_bytes().zeroize();
         });
         assert_eq!(left, [0usize; 0], "{}", engine.name());
     }

@@ -3,7 +3,8 @@
 mod timing;
 
 use crate::options::EngineOptions;
-use crate::output::{Output, status};
+use crate::output::Output;
+use crate::progress::status;
 use anyhow::{Context, Result};
 use modlane_rsa::{Engine, Hash, PrivateKey, Scheme};
 use serde_json::{Value, json};
@@ -36,7 +37,7 @@ struct Row {
 pub fn run(args: &Args, options: &EngineOptions) -> Result<()> {
     let chosen = options.engine()?;
     let key = test_key(args.bits)?;
-    let threads = rayon::current_num_threads();
+    let threads = modlane::available_threads();
     let mut output = Output::new()?;
     if !args.json {
         output.line(format_args!(

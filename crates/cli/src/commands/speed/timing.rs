@@ -15,7 +15,7 @@ pub fn batch_rate<T>(
 ) -> Result<f64, Error> {
     let run = |jobs| batch(jobs).into_iter().try_for_each(|result| result.map(drop));
     // Enough to fill the widest lanes on every thread, or a GPU several times.
-    let mut jobs = (16 * rayon::current_num_threads()).max(4 * engine.device_batch().unwrap_or(0));
+    let mut jobs = (16 * modlane::available_threads()).max(4 * engine.jobs_to_gather(usize::MAX));
     // The first call prepares the key, and on a GPU compiles the kernel.
     run(jobs)?;
     while time(|| run(jobs))? < SHORTEST_BATCH {

@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::limbs::mac;
+use crate::limbs::word::mac;
 use crate::mask::Mask;
 use core::arch::asm;
 

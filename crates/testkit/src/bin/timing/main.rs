@@ -6,14 +6,15 @@
 //! timing sign RUNS PRIME_BITS
 //! ```
 //!
-//! `RUNS` is the least count for each class. `MODLANE_TEST_BACKENDS` chooses backends.
+//! `RUNS` is the least count for each class. `MODLANE_TEST_BACKENDS` chooses kernels.
 //! Exit 1: a class differs from random operands. Exit 3: too noisy to find the planted leak.
 
 mod operations;
 mod statistics;
 
-use modlane_core::{ModExp, Uint};
-use modlane_testkit::backends;
+use modlane::Engine;
+use modlane_core::Uint;
+use modlane_testkit::kernels;
 use modlane_testkit::numbers::{Rng, padded};
 use operations::{Class, Operation};
 use std::hint::black_box;
@@ -48,8 +49,8 @@ fn main() -> ExitCode {
     println!("{}: t against random operands (difference in ns)", arguments.join(" "));
     println!("backend | median ns | zero | sparse | all ones | short result | planted | verdict");
     let (mut leaked, mut blind) = (false, false);
-    for backend in backends::available() {
-        let mut runs = measure(&*backend, &operation, &pools, count);
+    for backend in kernels::available() {
+        let mut runs = measure(&backend, &operation, &pools, count);
         let differences = statistics::compare(&runs, Class::ALL.len());
         let [_, classes @ .., planted] = &differences[..] else { unreachable!() };
         let leaks = classes.iter().any(|class| class.t.abs() >= THRESHOLD);
@@ -83,7 +84,7 @@ fn pool(operation: &Operation, class: Class) -> Vec<Vec<u64>> {
 
 /// Times runs of randomly drawn classes until each has `count`.
 fn measure(
-    backend: &dyn ModExp,
+    backend: &Engine,
     operation: &Operation,
     pools: &[Vec<Vec<u64>>],
     count: usize,
@@ -110,7 +111,7 @@ fn measure(
 }
 
 #[inline(never)]
-fn time(backend: &dyn ModExp, operation: &Operation, operands: &[Uint; 2], delay: u64) -> u32 {
+fn time(backend: &Engine, operation: &Operation, operands: &[Uint; 2], delay: u64) -> u32 {
     let start = Instant::now();
     let result = operation.run(backend, black_box(operands));
     // The chain starts from the result, so that it cannot overlap the operation.

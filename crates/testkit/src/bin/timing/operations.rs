@@ -1,7 +1,13 @@
 //! The operations that are timed, and their classes of secrets.
 
+use modlane::Engine;
 use modlane_core::crt::{CrtJob, CrtKey};
-use modlane_core::{ModExp, Modulus, MulJob, PowJob, Uint};
+use modlane_core::group::{
+    Lane,
+    Operation::{Mul, Pow},
+};
+use modlane_core::{Modulus, Uint};
+use modlane_testkit::conformance::private;
 use modlane_testkit::keys::{self, Key, PUBLIC_EXPONENT};
 use modlane_testkit::numbers::{Rng, big, modulus, ones, power_of_two, uint};
 use num_bigint::BigUint;
@@ -65,7 +71,7 @@ impl Operation {
         match self {
             Self::Mul(m) => [m.bits(); 2],
             Self::Pow { prime, exponent_bits } => [prime.bits(), *exponent_bits],
-            Self::Sign { key, .. } => [key.modulus.bits(), 0],
+            Self::Sign { key, .. } => [key.modulus().bits(), 0],
         }
     }
 
@@ -84,7 +90,7 @@ impl Operation {
                 }
             },
             (Self::Sign { key, .. }, Class::ShortResult) => {
-                [short.modpow(&PUBLIC_EXPONENT.into(), &big(key.modulus.value())), BigUint::ZERO]
+                [short.modpow(&PUBLIC_EXPONENT.into(), &big(key.modulus().value())), BigUint::ZERO]
             }
             // One bit shorter, to stay below the modulus.
             (Self::Sign { .. }, _) => [class.number(rng, first - 1), BigUint::ZERO],
@@ -99,14 +105,14 @@ impl Operation {
     }
 
     /// Runs one job. A backend fills its spare lanes with copies, so all lanes are of one class.
-    pub fn run(&self, backend: &dyn ModExp, [a, b]: &[Uint; 2]) -> Vec<u8> {
-        let result = match self {
-            Self::Mul(m) => backend.mul(&[MulJob::new(m, a, b)]).unwrap().pop(),
-            Self::Pow { prime, .. } => backend.pow(&[PowJob::new(prime, a, b)]).unwrap().pop(),
+    pub fn run(&self, backend: &Engine, [a, b]: &[Uint; 2]) -> Vec<u8> {
+        let mut results = match self {
+            Self::Mul(m) => backend.on_numbers(Mul, &[Lane::new(m, a, b)]),
+            Self::Pow { prime, .. } => backend.on_numbers(Pow, &[Lane::new(prime, a, b)]),
             Self::Sign { key, blinding } => {
-                backend.crt(&[CrtJob { key, input: a, blinding }]).unwrap().pop().flatten()
+                private::run(backend, &[CrtJob { key, input: a, blinding }])
             }
         };
-        result.expect("a result that passed its check").to_be_bytes()
+        results.remove(0).expect("a result that passed its check").to_be_bytes()
     }
 }

@@ -1,0 +1,184 @@
+//! Whole operations on one prepared group of lanes, whatever its residues are.
+
+#[cfg(modlane_hooks)]
+use crate::faults::{self, Site};
+use crate::ladder::{self, FixedBase};
+use crate::{ModMul, Modulus, Uint};
+use alloc::{sync::Arc, vec, vec::Vec};
+use core::any::{Any, TypeId};
+
+/// What is done to the operands of a [`Lane`].
+#[derive(Clone, Copy, Debug)]
+pub enum Operation<'a> {
+    /// `first * second`.
+    Mul,
+    /// `first ^ second`.
+    Pow,
+    /// The same, for a public exponent.
+    PowVartime,
+    /// The same, where `first` is this base.
+    FixedPow(&'a FixedBase),
+    /// `first ^ d`, where `second` is `d − 1` and `d` inverts `e`, on a blinded base.
+    ///
+    /// With a fresh random `r`: `t = x·r^(e−1)`, then `x^d = (t·r)^(d−1)·t`, since `r^(ed−1) = 1`.
+    /// That keeps no state and needs no inversion.
+    BlindedPow,
+}
+
+/// One job.
+#[derive(Clone, Copy, Debug)]
+pub struct Lane<'a> {
+    /// The modulus.
+    pub modulus: &'a Modulus,
+    /// A modulus that lives just as long: the first prime of its key, or else itself.
+    pub owner: &'a Modulus,
+    /// A factor or a base.
+    pub first: &'a Uint,
+    /// A factor or an exponent.
+    pub second: &'a Uint,
+    /// For [`Operation::BlindedPow`].
+    pub blinding: Option<Blinding<'a>>,
+}
+
+/// What hides a base.
+#[derive(Clone, Copy, Debug)]
+pub struct Blinding<'a> {
+    /// `r`.
+    pub factor: &'a Uint,
+    /// `e − 1`, which is public.
+    pub exponent: &'a Uint,
+}
+
+impl<'a> Lane<'a> {
+    /// A product or a power.
+    pub fn new(modulus: &'a Modulus, first: &'a Uint, second: &'a Uint) -> Self {
+        Self { modulus, owner: modulus, first, second, blinding: None }
+    }
+
+    /// That of a private operation.
+    pub fn blinding(&self) -> Blinding<'a> {
+        self.blinding.expect("a private operation's lanes are blinded")
+    }
+}
+
+/// One number in every lane. It means something only to the kernel and modulus that made it.
+#[derive(Clone)]
+pub struct Form(Arc<dyn Any + Send + Sync>);
+
+/// A [`ModMul`] without its types. The methods on forms want one modulus in all lanes.
+pub trait Group: Send {
+    /// A result for each lane. Those beyond `jobs` repeat them.
+    fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint>;
+    /// Converts a value of any length.
+    fn enter(&mut self, value: &Uint) -> Form;
+    /// The least non-negative value.
+    fn leave(&mut self, x: &Form) -> Uint;
+    /// `x * y`.
+    fn product(&mut self, x: &Form, y: &Form) -> Form;
+    /// `x ^ (2 ^ times)`.
+    fn squared(&mut self, x: &Form, times: u64) -> Form;
+    /// `x ^ exponent`, in a time that reveals the exponent if it is `public`.
+    fn power(&mut self, x: &Form, exponent: &Uint, public: bool) -> Form;
+    /// See [`ModMul::wipe_scratch`].
+    fn wipe_scratch(&mut self);
+    /// For the tools that trace a kernel: hands `visit` a square, a look-up and a product by name,
+    /// as an exponent as long as `value` would have them. Returns that window.
+    fn steps(&mut self, value: &Uint, index: u64, visit: &mut Visitor<'_>) -> usize;
+}
+
+/// Takes a step's name, and runs the step.
+pub type Visitor<'a> = dyn FnMut(&'static str, &mut dyn FnMut()) + 'a;
+
+/// The [`Group`] of an arithmetic.
+pub(crate) struct Typed<M> {
+    pub(crate) arithmetic: M,
+    pub(crate) lanes: usize,
+    pub(crate) kernel: TypeId,
+}
+
+fn residue<M: ModMul>(x: &Form) -> &M::Residue {
+    x.0.downcast_ref().expect("a form goes back to the kernel that made it")
+}
+
+impl<M: ModMul + Send> Group for Typed<M> {
+    fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint> {
+        let (m, lanes) = (&mut self.arithmetic, || jobs.iter().cycle().take(self.lanes));
+        let (first, second): (Vec<_>, Vec<_>) = lanes().map(|job| (job.first, job.second)).unzip();
+        if let Operation::FixedPow(fixed) = operation
+            && second.iter().all(|exponent| fixed.covers(exponent))
+        {
+            let power = fixed.pow(self.kernel, m, &second);
+            return m.leave(&power);
+        }
+        let mut x = m.enter(&first);
+        let result = match operation {
+            Operation::Mul => {
+                let y = m.enter(&second);
+                m.mul(&mut x, &y);
+                x
+            }
+            Operation::Pow | Operation::FixedPow(_) => ladder::pow(m, &x, &second),
+            Operation::PowVartime => ladder::pow_vartime(m, &x, &second),
+            Operation::BlindedPow => {
+                let (factors, exponents): (Vec<_>, Vec<_>) =
+                    lanes().map(Lane::blinding).map(|b| (b.factor, b.exponent)).unzip();
+                let mut r = m.enter(&factors);
+                let mut t = ladder::pow_vartime(m, &r, &exponents);
+                #[cfg(modlane_hooks)]
+                if faults::waits_at(Site::Blinding) {
+                    r = m.enter(&each(&faults::strike(Site::Blinding, factors), |r| r));
+                }
+                m.mul(&mut t, &x);
+                m.mul(&mut r, &t);
+                let mut power = ladder::pow(m, &r, &second);
+                m.mul(&mut power, &t);
+                power
+            }
+        };
+        m.leave(&result)
+    }
+
+    fn enter(&mut self, value: &Uint) -> Form {
+        Form(Arc::new(self.arithmetic.enter(&vec![value; self.lanes])))
+    }
+
+    fn leave(&mut self, x: &Form) -> Uint {
+        self.arithmetic.leave(residue::<M>(x)).swap_remove(0)
+    }
+
+    fn product(&mut self, x: &Form, y: &Form) -> Form {
+        let mut product = residue::<M>(x).clone();
+        self.arithmetic.mul(&mut product, residue::<M>(y));
+        Form(Arc::new(product))
+    }
+
+    fn squared(&mut self, x: &Form, times: u64) -> Form {
+        let mut power = residue::<M>(x).clone();
+        (0..times).for_each(|_| self.arithmetic.square(&mut power));
+        Form(Arc::new(power))
+    }
+
+    fn power(&mut self, x: &Form, exponent: &Uint, public: bool) -> Form {
+        let pow = if public { ladder::pow_vartime } else { ladder::pow };
+        Form(Arc::new(pow(&mut self.arithmetic, residue::<M>(x), &vec![exponent; self.lanes])))
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.arithmetic.wipe_scratch();
+    }
+
+    fn steps(&mut self, value: &Uint, index: u64, visit: &mut Visitor<'_>) -> usize {
+        let (m, indices) = (&mut self.arithmetic, vec![index; self.lanes]);
+        let (mut x, window) = (m.enter(&vec![value; self.lanes]), m.window(value.bits()));
+        let (mut entry, table) = (x.clone(), vec![x.clone(); 1 << window]);
+        visit("square", &mut || m.square(&mut x));
+        visit("lookup", &mut || m.lookup(&mut entry, &table, &indices));
+        visit("product", &mut || m.mul(&mut x, &entry));
+        window
+    }
+}
+
+/// One field of each job.
+pub(crate) fn each<'a, J, T>(jobs: &'a [J], field: impl Fn(&'a J) -> T) -> Vec<T> {
+    jobs.iter().map(field).collect()
+}

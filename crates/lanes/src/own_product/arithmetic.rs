@@ -1,0 +1,121 @@
+use super::layout::{limbs_in_lane, pack, zeroed};
+use super::product::{Product, Residue};
+use crate::convert;
+use crate::declare::Prepare;
+use crate::isa::InstructionSet;
+use crate::isa::avx512::{Avx512, Zmm};
+use crate::scan::{halves, scan};
+use core::iter::repeat_n;
+use modlane_core::radix::Radix;
+use modlane_core::{ModMul, Modulus, Uint, limbs};
+
+/// The [`ModMul`] of a [`Product`].
+pub struct OwnProduct<P> {
+    isa: Avx512,
+    /// Those of the longest modulus.
+    words: usize,
+    limbs: usize,
+    vectors: usize,
+    moduli: Vec<Modulus>,
+    product: P,
+    r_squared: Residue,
+    /// The residue of 2^(64·words), once a long value has needed it.
+    weight: Option<Residue>,
+}
+
+impl<P: Product> Prepare for OwnProduct<P> {
+    type Isa = P::Isa;
+    const LANES: usize = P::LANES;
+    const MAX_BITS: usize = P::MAX_BITS;
+
+    fn new(isa: P::Isa, moduli: &[&Modulus], words: usize) -> Self {
+        let (limbs, vectors) = P::size(words);
+        let product = P::new(isa, &moduli.iter().map(|m| m.words()).collect::<Vec<_>>(), words);
+        let (isa, owned) = (isa.into(), moduli.iter().map(|&m| m.clone()).collect());
+        let (r_squared, weight) = (zeroed(isa, 0), None);
+        let mut arithmetic =
+            Self { isa, words, limbs, vectors, moduli: owned, product, r_squared, weight };
+        let radix = Radix { bits: P::RADIX * limbs, factor_bits: P::RADIX * limbs - 4 };
+        let pack = |values: &[&[u64]]| pack::<P>(isa, vectors, values.iter().copied());
+        arithmetic.r_squared = radix.squared(&mut arithmetic, moduli, &pack);
+        arithmetic
+    }
+
+    fn bytes(words: usize) -> usize {
+        (P::held(words) + 2 * P::size(words).1) * size_of::<Zmm>()
+    }
+}
+
+impl<P: Product> OwnProduct<P> {
+    /// Takes values with no more words than the longest modulus.
+    fn enter_short<'v>(&mut self, values: impl IntoIterator<Item = &'v [u64]>) -> Residue {
+        let mut x = pack::<P>(self.isa, self.vectors, values);
+        self.product.multiply(&mut x, Some(&self.r_squared));
+        x
+    }
+
+    fn new_weight(&mut self) -> Residue {
+        let mut root = limbs::zeroed(self.words);
+        root[self.words / 2] = 1 << (32 * (self.words % 2));
+        let mut weight = self.enter_short(repeat_n(&root[..], P::LANES));
+        self.square(&mut weight);
+        weight
+    }
+}
+
+impl<P: Product> ModMul for OwnProduct<P> {
+    type Residue = Residue;
+
+    /// A long value goes in by Horner's rule, in pieces as long as the modulus.
+    fn enter(&mut self, values: &[&Uint]) -> Residue {
+        let words = self.words;
+        let piece = |i| values.iter().map(move |x| x.words().chunks(words).nth(i).unwrap_or(&[]));
+        let top = (values.iter().map(|x| x.words().len()).fold(1, usize::max) - 1) / words;
+        let mut x = self.enter_short(piece(top));
+        if top > 0 {
+            let weight = self.weight.take().unwrap_or_else(|| self.new_weight());
+            for i in (0..top).rev() {
+                let next = self.enter_short(piece(i));
+                self.mul(&mut x, &weight);
+                self.product.add(&mut x, &next);
+            }
+            self.weight = Some(weight);
+        }
+        x
+    }
+
+    fn mul(&mut self, x: &mut Residue, y: &Residue) {
+        self.product.multiply(x, Some(y));
+    }
+
+    fn square(&mut self, x: &mut Residue) {
+        self.product.multiply(x, None);
+    }
+
+    fn lookup(&mut self, out: &mut Residue, table: &[Residue], indices: &[u64]) {
+        let index = |i: usize| indices[i % P::LANES];
+        let indices = core::array::from_fn(|i| halves(index(i), index(i + 8)));
+        scan(self.isa, out, table, self.isa.load(&indices));
+    }
+
+    fn leave(&mut self, x: &Residue) -> Vec<Uint> {
+        let mut value = pack::<P>(self.isa, self.vectors, repeat_n(&[1][..], P::LANES));
+        self.product.multiply(&mut value, Some(x));
+        let lane = |(lane, modulus)| {
+            convert::residue(limbs_in_lane::<P>(self.isa, &value, lane), P::RADIX, modulus)
+        };
+        self.moduli.iter().enumerate().map(lane).collect()
+    }
+
+    fn window(&self, exponent_bits: usize) -> usize {
+        let cost = |window: &usize| {
+            let (product, entries) = (P::ENTRIES_PER_LIMB * self.limbs, 1 << window);
+            exponent_bits.div_ceil(*window) * (product + entries) + entries * product
+        };
+        (1..=5).min_by_key(cost).unwrap_or(1)
+    }
+
+    fn wipe_scratch(&mut self) {
+        self.product.wipe_scratch();
+    }
+}

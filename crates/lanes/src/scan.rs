@@ -1,0 +1,54 @@
+//! The table look-up on each instruction set.
+
+use crate::buffer::Buffer;
+use crate::isa::InstructionSet;
+use modlane_core::scan::Scan;
+
+/// Copies to each lane of `out` the entry that the same lane of `indices` names.
+pub fn scan<I: InstructionSet>(
+    isa: I,
+    out: &mut [I::Vector],
+    table: &[Buffer<I::Vector>],
+    indices: I::Vector,
+) {
+    isa.enable(
+        #[inline(always)]
+        move || Indices(isa, indices).scan(out, table.iter().map(|entry| &entry[..])),
+    );
+}
+
+/// Each half of a lane has an index of its own. They differ only where jobs are 32 bits wide.
+#[derive(Clone, Copy)]
+struct Indices<I: InstructionSet>(I, I::Vector);
+
+/// A lane of indices for its two halves.
+pub fn halves(low: u64, high: u64) -> u64 {
+    low | high << 32
+}
+
+impl<I: InstructionSet> Scan for Indices<I> {
+    type Stored = I::Vector;
+    type Register = I::Vector;
+    const STRIP: usize = if I::LANES == 8 { 20 } else { 11 };
+
+    #[inline(always)]
+    fn zero(self) -> I::Vector {
+        self.0.splat(0)
+    }
+
+    #[inline(always)]
+    fn wanted(self, entry: usize) -> I::Vector {
+        let Self(isa, indices) = self;
+        isa.opaque(isa.equal_halves(indices, isa.splat(halves(entry as u64, entry as u64))))
+    }
+
+    #[inline(always)]
+    fn keep(self, kept: I::Vector, wanted: I::Vector, value: &I::Vector) -> I::Vector {
+        self.0.or(kept, self.0.and(wanted, *value))
+    }
+
+    #[inline(always)]
+    fn store(self, kept: I::Vector) -> I::Vector {
+        kept
+    }
+}

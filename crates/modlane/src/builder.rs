@@ -1,0 +1,132 @@
+use crate::Error;
+use crate::calibrate::calibrate;
+use crate::device::Device;
+use crate::engine::{Engine, Parts};
+use crate::table::{self, first_rows};
+use std::sync::Arc;
+
+impl Engine {
+    /// An engine on one of [`backends`](crate::backends), or `"auto"`. A named backend does the
+    /// work itself or returns an error; it never hands over to another.
+    ///
+    /// # Errors
+    /// [`Error::UnknownBackend`] or [`Error::BackendUnavailable`].
+    pub fn named(name: &str) -> Result<Self, Error> {
+        Self::builder().backend(name).build()
+    }
+
+    /// Starts an engine with options.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+}
+
+/// The options of an [`Engine`].
+///
+/// ```
+/// let engine = modlane::Engine::builder().vendor_timing(true).build()?;
+/// assert_eq!(engine.name(), "auto");
+/// # Ok::<(), modlane::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct EngineBuilder {
+    backend: Option<String>,
+    vendor_timing: bool,
+    low_latency: bool,
+    calibrate: bool,
+    gpu: bool,
+}
+
+impl EngineBuilder {
+    /// Uses the backend of this name alone. The default is `"auto"`.
+    pub fn backend(mut self, name: &str) -> Self {
+        self.backend = (name != "auto").then(|| name.into());
+        self
+    }
+
+    /// Keeps to integer instructions that Intel and Arm list as having data-independent timing.
+    /// That rules out the FMA backends, whose evidence is measurement. Off by default.
+    pub fn vendor_timing(mut self, on: bool) -> Self {
+        self.vendor_timing = on;
+        self
+    }
+
+    /// Runs the two halves of a lone RSA private operation on two cores, wherever that is faster
+    /// than both at once on one. It costs a little more processor time. Off by default.
+    ///
+    /// The second thread comes from the caller's rayon pool, or else the global one. If the pool
+    /// is busy or has one thread, or the `rayon` feature is off, the caller runs both halves.
+    pub fn low_latency(mut self, on: bool) -> Self {
+        self.low_latency = on;
+        self
+    }
+
+    /// Makes [`build`](Self::build) time the backends on public numbers, for some milliseconds,
+    /// and `auto` choose by those times. Otherwise it goes by a table for the nearest family of
+    /// processors. Build once and clone the engine. Off by default, and of no effect on a named
+    /// backend.
+    ///
+    /// ```
+    /// let engine = modlane::Engine::builder().calibrate(true).build()?;
+    /// println!("batches of RSA-2048 run on {}", engine.backend_for(1024, 64));
+    /// # Ok::<(), modlane::Error>(())
+    /// ```
+    pub fn calibrate(mut self, on: bool) -> Self {
+        self.calibrate = on;
+        self
+    }
+
+    /// Lets `auto` give long batches with secret exponents to an NVIDIA GPU, which copies their
+    /// secrets to its memory. Off by default, and `auto` then never touches the driver.
+    ///
+    /// The CPU does the work if there is no GPU, if it fails, without the `cuda` feature, and
+    /// under [`vendor_timing`](Self::vendor_timing). A named backend is not affected.
+    pub fn gpu(mut self, on: bool) -> Self {
+        self.gpu = on;
+        self
+    }
+
+    /// Makes the engine.
+    ///
+    /// # Errors
+    /// [`Error::UnknownBackend`], or [`Error::BackendUnavailable`] if the named backend cannot
+    /// run here or the options rule it out.
+    pub fn build(self) -> Result<Engine, Error> {
+        let Self { backend, vendor_timing, low_latency, calibrate: timed, gpu } = self;
+        let mut parts = match backend {
+            Some(name) => named(&name, vendor_timing)?,
+            None if !(vendor_timing || low_latency || timed || gpu) => return Ok(Engine::auto()),
+            None => {
+                let mut parts = Parts::of_rows("auto", |row| row.vendor_timing || !vendor_timing);
+                if timed {
+                    calibrate(&parts.backends, &mut parts.rates);
+                }
+                parts.device =
+                    (gpu && !vendor_timing).then(|| Device::optional(table::fastest_gpu));
+                parts
+            }
+        };
+        parts.low_latency = low_latency;
+        Ok(Engine(Arc::new(parts)))
+    }
+}
+
+/// The rows of this backend, if it can run and the timing option admits it.
+fn named(name: &str, vendor_timing: bool) -> Result<Parts, Error> {
+    let first = first_rows().find(|row| row.backend == name);
+    let first = first.ok_or_else(|| Error::UnknownBackend { name: name.into() })?;
+    let unavailable =
+        |reason: &str| Error::BackendUnavailable { backend: first.backend, reason: reason.into() };
+    if vendor_timing && !first.vendor_timing {
+        return Err(unavailable(
+            "vendor timing is on, and no vendor lists this backend's instructions as constant-time",
+        ));
+    }
+    let backend = (first.detection.open)().map_err(|reason| unavailable(&reason))?;
+    Ok(if first.is_device() {
+        Parts::of_backend(backend)
+    } else {
+        Parts::of_rows(first.backend, |row| row.backend == name)
+    })
+}

@@ -1,0 +1,16 @@
+//! Operands from bytes, within their limit.
+
+use modlane_core::{Error, MAX_OPERAND_BITS, Uint, strip_to};
+
+pub(crate) fn operand(bytes: &[u8]) -> Result<Uint, Error> {
+    strip_to(bytes, MAX_OPERAND_BITS).map(Uint::from_be_bytes).ok_or(Error::OperandTooLarge)
+}
+
+pub(crate) fn exponent(bytes: &[u8]) -> Result<Uint, Error> {
+    operand(bytes).map_err(|_| Error::ExponentTooLarge)
+}
+
+/// The length that these bytes will have as an operand, unless they are refused.
+pub(crate) fn bits(bytes: &[u8]) -> usize {
+    8 * bytes.len().min(MAX_OPERAND_BITS / 8)
+}

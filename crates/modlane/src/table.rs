@@ -1,0 +1,185 @@
+//! The one list of kernels. A named backend is its rows, and `auto` is all those for processors.
+//! Tests and scripts read it, and the docs' lists are checked against it.
+
+mod costs;
+
+use crate::costs::ByFamily;
+use modlane_core::{ModExp, Moduli, Portable};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// A kernel that can run, or a device.
+pub type Backend = Arc<dyn ModExp>;
+
+/// One kernel.
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The name that users choose it by, which is also its feature's.
+    pub backend: &'static str,
+    /// Its own name, for tests and tools.
+    pub kernel: &'static str,
+    /// For people. A backend's first row speaks for it.
+    pub method: &'static str,
+    /// The jobs in a group: a power of two, or 0 for a device, which says how many fill it.
+    pub jobs: usize,
+    /// A backend's first row takes all that its others do.
+    pub moduli: Moduli,
+    /// Whether it keeps to instructions on Intel's DOIT list or Arm's DIT list.
+    pub vendor_timing: bool,
+    /// None for a device.
+    pub costs: ByFamily,
+    /// Whether it can run.
+    pub detection: Detection,
+}
+
+/// What a kernel needs, and the way to it.
+#[derive(Clone, Copy)]
+pub struct Detection {
+    /// The architecture, unless it runs on any.
+    pub arch: Option<&'static str>,
+    /// The instructions.
+    pub needs: &'static str,
+    /// The kernel, or the reason why it cannot run. For a device, this starts the driver.
+    pub open: fn() -> Result<Backend, Cow<'static, str>>,
+}
+
+impl Row {
+    /// Whether it is a GPU's.
+    pub fn is_device(&self) -> bool {
+        self.jobs == 0
+    }
+}
+
+/// The first row of each backend.
+pub(crate) fn first_rows() -> impl Iterator<Item = &'static Row> {
+    ROWS.chunk_by(|a, b| a.backend == b.backend).map(|rows| &rows[0])
+}
+
+/// The throughput kernel that suits the GPUs. This starts the driver.
+pub(crate) fn fastest_gpu() -> Option<Backend> {
+    #[cfg(feature = "cuda")]
+    return modlane_gpu_cuda::fastest().ok();
+    #[cfg(not(feature = "cuda"))]
+    None
+}
+
+const fn odd_to(max_bits: usize) -> Moduli {
+    Moduli { max_bits, even: false }
+}
+
+const fn any_to(max_bits: usize) -> Moduli {
+    Moduli { max_bits, even: true }
+}
+
+/// A row for a processor.
+macro_rules! row {
+    ($backend:literal, $kernel:literal, $type:ty, $arch:literal with $needs:literal,
+     $($field:ident: $value:expr),* $(,)?) => {
+        Row {
+            backend: $backend,
+            kernel: $kernel,
+            detection: Detection {
+                arch: Some($arch),
+                needs: $needs,
+                open: || {
+                    #[cfg(all(feature = $backend, target_arch = $arch))]
+                    if let Some(kernel) = <$type>::detect() {
+                        return Ok(Arc::new(kernel));
+                    }
+                    Err(Cow::Borrowed(if cfg!(feature = $backend) || !cfg!(target_arch = $arch) {
+                        concat!("needs an ", $arch, " processor with ", $needs)
+                    } else {
+                        concat!("built without the `", $backend, "` feature")
+                    }))
+                },
+            },
+            $($field: $value),*
+        }
+    };
+}
+
+/// A row for a GPU.
+macro_rules! gpu_row {
+    ($backend:literal, $open:ident, $moduli:expr, $method:literal) => {
+        Row {
+            backend: $backend,
+            kernel: $backend,
+            method: $method,
+            jobs: 0,
+            moduli: $moduli,
+            vendor_timing: false,
+            costs: &[],
+            detection: Detection {
+                arch: None,
+                needs: "an NVIDIA GPU",
+                open: || {
+                    #[cfg(feature = "cuda")]
+                    return modlane_gpu_cuda::$open().map_err(|cause| cause.to_string().into());
+                    #[cfg(not(feature = "cuda"))]
+                    Err("built without the `cuda` feature".into())
+                },
+            },
+        }
+    };
+}
+
+/// Every kernel, on every architecture. A backend's rows are neighbours.
+#[rustfmt::skip]
+pub const ROWS: &[Row] = &[
+    Row {
+        backend: "portable", kernel: "portable",
+        detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
+        jobs: 1, moduli: any_to(16_384), vendor_timing: true, costs: costs::PORTABLE,
+        method: "plain Rust",
+    },
+    row!("fma-avx2", "fma-avx2", modlane_lanes::FmaAvx2, "x86_64" with "AVX2 and FMA",
+        jobs: 4, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX2,
+        method: "4 lanes of floating-point FMA"),
+    row!("int-avx2", "int-avx2", modlane_lanes::IntAvx2, "x86_64" with "AVX2 and FMA",
+        jobs: 4, moduli: odd_to(8192), vendor_timing: true, costs: costs::INT_AVX2,
+        method: "4 lanes of 32-bit integer products"),
+    row!("adx", "adx", modlane_mont_x86::Adx, "x86_64" with "ADX, BMI2 and AVX2",
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::ADX,
+        method: "one job at a time on MULX, ADCX and ADOX"),
+    row!("fma-avx512", "fma-avx512", modlane_lanes::FmaAvx512, "x86_64" with "AVX-512F",
+        jobs: 8, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX512,
+        method: "8 lanes of floating-point FMA"),
+    row!("ifma", "ifma-lanes", modlane_lanes::IfmaLanes, "x86_64" with "AVX-512 IFMA",
+        jobs: 8, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_LANES,
+        method: "8 lanes of 52-bit integer products"),
+    row!("ifma", "ifma-pair", modlane_lanes::IfmaPair, "x86_64" with "AVX-512 IFMA",
+        jobs: 2, moduli: odd_to(4096), vendor_timing: true, costs: costs::IFMA_PAIR,
+        method: "two jobs across the vector"),
+    row!("ifma", "ifma-single", modlane_lanes::IfmaSingle, "x86_64" with "AVX-512 IFMA",
+        jobs: 1, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_SINGLE,
+        method: "one job across the vector"),
+    row!("bps8", "bps8", modlane_bps_avx512::Bps8, "x86_64" with "AVX-512F",
+        jobs: 8, moduli: odd_to(8192), vendor_timing: true, costs: costs::BPS8,
+        method: "8 lanes of Block Product Scanning"),
+    row!("bps16", "bps16", modlane_bps_avx512::Bps16, "x86_64" with "AVX-512F",
+        jobs: 16, moduli: odd_to(8192), vendor_timing: true, costs: costs::BPS16,
+        method: "16 lanes of Block Product Scanning"),
+    row!("neon", "neon", modlane_neon::Neon, "aarch64" with "NEON",
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::NEON,
+        method: "Seo's operand scanning on 32-bit NEON products"),
+    row!("fma-neon", "fma-neon-four", modlane_lanes::FmaNeonFour, "aarch64" with "NEON",
+        jobs: 4, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_NEON_FOUR,
+        method: "4 lanes of floating-point FMA"),
+    row!("fma-neon", "fma-neon-pair", modlane_lanes::FmaNeonPair, "aarch64" with "NEON",
+        jobs: 2, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_NEON_PAIR,
+        method: "2 lanes of floating-point FMA"),
+    row!("rns-jeljeli", "rns-jeljeli", modlane_rns_avx::RnsJeljeli, "x86_64" with "AVX2",
+        jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::RNS_JELJELI,
+        method: "residue number system with a Chinese remainder sum"),
+    row!("rns-kawamura", "rns-kawamura", modlane_rns_avx::RnsKawamura, "x86_64" with "AVX2",
+        jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::RNS_KAWAMURA,
+        method: "residue number system with Montgomery reduction"),
+    gpu_row!("cuda-dpf", dpf, odd_to(4096), "GPU, 52-bit limbs on double-precision FMA"),
+    gpu_row!("cuda-int", int, odd_to(4096), "GPU, 32-bit integer products"),
+    gpu_row!("cuda-rns-jeljeli", rns_jeljeli, odd_to(4096),
+        "GPU, a thread per residue, a Chinese remainder sum"),
+    gpu_row!("cuda-rns-kawamura", rns_kawamura, odd_to(4096),
+        "GPU, a thread per residue, Montgomery reduction"),
+    gpu_row!("cuda-barrett", barrett, any_to(4096),
+        "GPU, Barrett reduction with a block for each job"),
+];

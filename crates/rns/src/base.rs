@@ -1,0 +1,106 @@
+//! The choice of bases.
+
+use crate::bounds::{MAX_CHANNELS, MAX_OFFSET, WIDTH};
+use crate::channel::Channel;
+use crate::residues::{BLOCK, Residues, each, each_mut};
+use alloc::{boxed::Box, vec};
+use modlane_core::limbs::{self, Words};
+use modlane_core::mask::Mask;
+use once_cell::race::OnceBox;
+
+/// The primes that bases are drawn from: the largest below 2^28, in falling order.
+pub fn primes() -> &'static [u32; MAX_CHANNELS] {
+    static PRIMES: OnceBox<[u32; MAX_CHANNELS]> = OnceBox::new();
+    PRIMES.get_or_init(|| {
+        let mut composite = vec![false; MAX_OFFSET as usize];
+        for divisor in (3..1 << WIDTH.div_ceil(2)).step_by(2) {
+            let first = (1 << WIDTH) % divisor;
+            composite.iter_mut().skip(first).step_by(divisor).for_each(|mark| *mark = true);
+        }
+        let mut offsets = (1..MAX_OFFSET).step_by(2).filter(|&offset| !composite[offset as usize]);
+        let next = |_| (1 << WIDTH) - offsets.next().expect("enough primes have a small offset");
+        Box::new(core::array::from_fn(next))
+    })
+}
+
+/// Distinct [`primes`], one for each channel. Which ones they are may be secret.
+pub struct Base {
+    /// m_i.
+    pub primes: Residues,
+    /// `−1/m_i mod R`.
+    pub negated_inverses: Residues,
+}
+
+impl Base {
+    fn new(primes: Residues) -> Self {
+        let invert = |i| limbs::negated_inverse(primes.at(i).into()) as u32;
+        Self { negated_inverses: Residues::from_fn(primes.len() * BLOCK, invert), primes }
+    }
+
+    /// The first `channels` primes.
+    pub fn largest(channels: usize) -> Self {
+        Self::new(Residues::from_fn(channels, |i| primes()[i]))
+    }
+
+    /// Deals the first `2 · channels` primes into two bases, of which the first has no factor of
+    /// `modulus`. No branch or address shows how.
+    ///
+    /// The modulus is below the product of any `channels` primes, so fewer than that divide it.
+    pub(crate) fn pair_for(modulus: &[u64], channels: usize) -> [Self; 2] {
+        let pool = Self::largest(2 * channels);
+        let mut remainders = Residues::zeroed(2 * channels);
+        pool.divide_out(&mut remainders, modulus);
+
+        let mut dealt = Residues::zeroed(2 * channels);
+        let (mut first, mut second) = (0, channels as u64);
+        for (channel, remainder) in pool.iter().zip(each(&remainders)) {
+            let passed_over = channel.is_zero(remainder) | Mask::equal(first, channels as u64);
+            let place = passed_over.select(second, first);
+            for (i, prime) in each_mut(&mut dealt).enumerate() {
+                *prime |= Mask::equal(i as u64, place).keep(channel.prime.into()) as u32;
+            }
+            first = first.wrapping_add((!passed_over).keep(1));
+            second = second.wrapping_add(passed_over.keep(1));
+        }
+        [0, channels].map(|start| Self::new(Residues::from_fn(channels, |i| dealt.at(start + i))))
+    }
+
+    /// How many primes it has.
+    pub fn channels(&self) -> usize {
+        self.primes.len() * BLOCK
+    }
+
+    #[inline]
+    pub(crate) fn channel(&self, i: usize) -> Channel {
+        Channel { prime: self.primes.at(i), negated_inverse: self.negated_inverses.at(i) }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Channel> {
+        (0..self.channels()).map(|i| self.channel(i))
+    }
+
+    /// `value(i, channel i)` in each channel.
+    pub(crate) fn map(&self, value: impl Fn(usize, Channel) -> u32) -> Residues {
+        Residues::from_fn(self.channels(), |i| value(i, self.channel(i)))
+    }
+
+    /// M.
+    pub(crate) fn product(&self) -> Words {
+        self.combine(&Residues::zeroed(self.channels())).1
+    }
+
+    /// The form of M in a channel of another base.
+    pub(crate) fn product_in(&self, channel: Channel) -> u32 {
+        product_of(channel, each(&self.primes))
+    }
+
+    /// The form of M_i in each channel i.
+    pub(crate) fn cofactors(&self) -> Residues {
+        let others = |i| (0..self.channels()).filter(move |&j| j != i).map(|j| self.primes.at(j));
+        self.map(|i, channel| product_of(channel, others(i)))
+    }
+}
+
+fn product_of(channel: Channel, factors: impl Iterator<Item = u32>) -> u32 {
+    factors.fold(channel.one(), |product, factor| channel.mul(product, channel.form(factor)))
+}

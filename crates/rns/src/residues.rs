@@ -1,0 +1,62 @@
+use alloc::{boxed::Box, vec};
+use core::ops::{Deref, DerefMut};
+use zeroize::{DefaultIsZeroes, Zeroizing};
+
+/// The channels in a [`Block`]. Every base has a whole number of blocks.
+pub const BLOCK: usize = 8;
+
+/// Neighbouring channels, aligned so that a vector load never spans two cache lines.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub struct Block(pub [u32; BLOCK]);
+
+impl DefaultIsZeroes for Block {}
+
+/// A word for each channel, wiped on drop.
+#[derive(Clone)]
+pub struct Residues(Zeroizing<Box<[Block]>>);
+
+impl Residues {
+    /// Zero in each of `channels`, a multiple of [`BLOCK`].
+    pub fn zeroed(channels: usize) -> Self {
+        Self(vec![Block::default(); channels / BLOCK].into_boxed_slice().into())
+    }
+
+    /// `value(i)` in channel `i`.
+    pub fn from_fn(channels: usize, mut value: impl FnMut(usize) -> u32) -> Self {
+        let mut residues = Self::zeroed(channels);
+        each_mut(&mut residues).enumerate().for_each(|(i, residue)| *residue = value(i));
+        residues
+    }
+
+    /// The word of one channel.
+    #[inline]
+    pub fn at(&self, channel: usize) -> u32 {
+        self[channel / BLOCK].0[channel % BLOCK]
+    }
+}
+
+impl Deref for Residues {
+    type Target = [Block];
+    #[inline]
+    fn deref(&self) -> &[Block] {
+        &self.0
+    }
+}
+
+impl DerefMut for Residues {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Block] {
+        &mut self.0
+    }
+}
+
+/// The words of `blocks`, in the order of their channels.
+pub(crate) fn each(blocks: &[Block]) -> impl Iterator<Item = u32> {
+    blocks.iter().flat_map(|block| block.0)
+}
+
+/// [`each`], for writing.
+pub(crate) fn each_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut u32> {
+    blocks.iter_mut().flat_map(|block| &mut block.0)
+}

@@ -1,0 +1,98 @@
+use crate::bounds::ROWS_PER_FOLD;
+use crate::channel::wide;
+use crate::extension::estimate;
+use crate::residues::{BLOCK, Block, Residues, each, each_mut};
+use crate::{Base, Extension};
+use modlane_core::mask::Mask;
+use modlane_core::scan::Scan;
+
+/// The steps of an exponentiation. Operands and results are below
+/// [`LOOSE`](crate::bounds::LOOSE), and results equal [`Scalar`]'s bit for bit.
+pub trait Steps: Sync {
+    /// `x · y · scale / R²` in each channel.
+    fn product(&self, base: &Base, out: &mut [Block], x: &[Block], y: &[Block], scale: &[Block]);
+
+    /// `(Σ weight_i · row_i + α · correction + addend) / R` in each channel of `to`.
+    fn extend(
+        &self,
+        to: &Base,
+        out: &mut [Block],
+        weights: &[Block],
+        extension: &Extension,
+        addend: Option<&[Block]>,
+    );
+
+    /// Copies the entry at a secret index, reading every entry. The compiler vectorises it.
+    fn scan(&self, out: &mut [Block], table: &[Residues], index: u64) {
+        scan(out, table, index);
+    }
+}
+
+/// The specification: one channel at a time.
+pub struct Scalar;
+
+impl Steps for Scalar {
+    fn product(&self, base: &Base, out: &mut [Block], x: &[Block], y: &[Block], scale: &[Block]) {
+        let factors = each(x).zip(each(y)).zip(each(scale));
+        for ((out, channel), ((x, y), scale)) in each_mut(out).zip(base.iter()).zip(factors) {
+            *out = channel.mul(channel.mul(x, y), scale);
+        }
+    }
+
+    fn extend(
+        &self,
+        to: &Base,
+        out: &mut [Block],
+        weights: &[Block],
+        extension: &Extension,
+        addend: Option<&[Block]>,
+    ) {
+        let alpha = estimate(weights, extension.offset);
+        for (j, (out, channel)) in each_mut(out).zip(to.iter()).enumerate() {
+            let mut sum = 0u64;
+            for (run, weights) in weights.chunks(ROWS_PER_FOLD / BLOCK).enumerate() {
+                for (i, weight) in (run * ROWS_PER_FOLD..).zip(each(weights)) {
+                    sum = sum.wrapping_add(wide(weight, extension.at(i, j)));
+                }
+                sum = channel.fold(sum);
+            }
+            sum = sum.wrapping_add(wide(alpha, extension.correction.at(j)));
+            let addend = addend.map_or(0, |addend| addend[j / BLOCK].0[j % BLOCK]);
+            *out = channel.reduce(sum.wrapping_add(addend.into()));
+        }
+    }
+}
+
+/// [`Steps::scan`], for the instructions of the function that it is inlined into.
+#[inline(always)]
+pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
+    #[derive(Clone, Copy)]
+    struct Index(u64);
+
+    impl Scan for Index {
+        type Stored = Block;
+        type Register = Block;
+        const STRIP: usize = 8;
+
+        #[inline(always)]
+        fn zero(self) -> Block {
+            Block::default()
+        }
+
+        #[inline(always)]
+        fn wanted(self, entry: usize) -> Block {
+            Block([Mask::equal(entry as u64, self.0).keep(u64::MAX) as u32; BLOCK])
+        }
+
+        #[inline(always)]
+        fn keep(self, kept: Block, wanted: Block, value: &Block) -> Block {
+            Block(core::array::from_fn(|i| kept.0[i] | wanted.0[i] & value.0[i]))
+        }
+
+        #[inline(always)]
+        fn store(self, kept: Block) -> Block {
+            kept
+        }
+    }
+    Index(index).scan(out, table.iter().map(|entry| &entry[..]));
+}

@@ -1,0 +1,125 @@
+//! Loads a key from a file or its contents.
+
+use super::find::load;
+use super::found::Wanted;
+use crate::{Error, KeyOptions, MAX_KEY_FILE_BYTES, PrivateKey, PublicKey, Result};
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+use zeroize::Zeroizing;
+
+/// Reads a file or a pipe into memory that wipes itself, for a caller that may have to load it
+/// twice, as after [`Error::PasswordNeeded`].
+///
+/// # Errors
+/// [`Error::Io`], or [`Error::KeyFileTooLarge`] before more than the limit is read.
+pub fn read_key_file(path: impl AsRef<Path>) -> Result<Zeroizing<Vec<u8>>> {
+    let mut file = File::open(path)?;
+    // `read_to_end` would leave copies behind as its buffer grows.
+    let (mut buffer, mut len) = (Zeroizing::new(vec![0; 4096]), 0);
+    loop {
+        match file.read(&mut buffer[len..]) {
+            Ok(0) => break,
+            Ok(count) => len += count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error.into()),
+        }
+        if len > MAX_KEY_FILE_BYTES {
+            return Err(Error::KeyFileTooLarge);
+        }
+        if len == buffer.len() {
+            let mut larger = Zeroizing::new(vec![0; (4 * len).min(MAX_KEY_FILE_BYTES + 1)]);
+            larger[..len].copy_from_slice(&buffer);
+            buffer = larger;
+        }
+    }
+    buffer.truncate(len);
+    Ok(buffer)
+}
+
+impl PrivateKey {
+    /// Loads the one private RSA key in a file, whatever its format.
+    ///
+    /// # Errors
+    /// As for [`from_bytes_with`](Self::from_bytes_with), and [`Error::Io`].
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_file_with(path, &KeyOptions::new())
+    }
+
+    /// [`from_file`](Self::from_file) with options.
+    ///
+    /// # Errors
+    /// As for `from_file`.
+    pub fn from_file_with(path: impl AsRef<Path>, options: &KeyOptions) -> Result<Self> {
+        Self::from_bytes_with(read_key_file(path)?, options)
+    }
+
+    /// Loads the one private RSA key in a file's contents, whatever its format.
+    ///
+    /// ```
+    /// # let pem = std::fs::read_to_string("tests/keys/rsa2048.pem")?;
+    /// let from_the_environment = pem.replace('\n', "\\n");
+    /// let key = modlane_rsa::PrivateKey::from_bytes(from_the_environment)?;
+    /// assert_eq!(*key.to_pem(), pem);
+    /// # Ok::<(), modlane_rsa::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`from_bytes_with`](Self::from_bytes_with).
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        Self::from_bytes_with(bytes, &KeyOptions::new())
+    }
+
+    /// [`from_bytes`](Self::from_bytes) with options.
+    ///
+    /// It reads PKCS#1 and PKCS#8 as PEM or DER, JWK, JWK sets and OpenSSH. Line ends, indentation,
+    /// literal `\n`, and text or certificates around a PEM key make no difference.
+    ///
+    /// # Errors
+    /// The error says what was found instead, or what is wrong with the key.
+    pub fn from_bytes_with(bytes: impl AsRef<[u8]>, options: &KeyOptions) -> Result<Self> {
+        Self::from_parts(&load(bytes.as_ref(), Wanted::Private, options)?, options)
+    }
+}
+
+impl PublicKey {
+    /// Loads the one RSA key in a file, whatever its format.
+    ///
+    /// # Errors
+    /// As for [`from_bytes_with`](Self::from_bytes_with), and [`Error::Io`].
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_file_with(path, &KeyOptions::new())
+    }
+
+    /// [`from_file`](Self::from_file) with options.
+    ///
+    /// # Errors
+    /// As for `from_file`.
+    pub fn from_file_with(path: impl AsRef<Path>, options: &KeyOptions) -> Result<Self> {
+        Self::from_bytes_with(read_key_file(path)?, options)
+    }
+
+    /// Loads the one RSA key in a file's contents, whatever its format.
+    ///
+    /// # Errors
+    /// As for [`from_bytes_with`](Self::from_bytes_with).
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        Self::from_bytes_with(bytes, &KeyOptions::new())
+    }
+
+    /// [`from_bytes`](Self::from_bytes) with options.
+    ///
+    /// It reads public keys, the public half of all that [`PrivateKey`] reads, and, if there is no
+    /// other key, that of a certificate or a chain's leaf. Certificates are not validated.
+    ///
+    /// # Errors
+    /// The error says what was found instead, or what is wrong with the key.
+    pub fn from_bytes_with(bytes: impl AsRef<[u8]>, options: &KeyOptions) -> Result<Self> {
+        let parts = load(bytes.as_ref(), Wanted::Public, options)?;
+        // The secret parts are the only evidence that the public ones are undamaged.
+        match parts.secret {
+            Some(_) => Ok(PrivateKey::from_parts(&parts, options)?.public_key().clone()),
+            None => Self::from_parts(&parts, options),
+        }
+    }
+}

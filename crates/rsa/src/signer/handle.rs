@@ -1,0 +1,210 @@
+use super::crew::{Crew, Options};
+use super::job::Job;
+use super::wait::{block_on, poll_awake};
+use super::{PendingSignature, SignerError, Stats};
+use crate::{PrivateKey, Scheme};
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// Collects signing requests from many tasks or threads, and runs them side by side in lanes.
+///
+/// Each worker thread takes what is waiting, across keys and schemes of one size. A lone request
+/// starts at once. Jobs run on their key's engine, so keys share batches if they have the
+/// default engine or clones of one.
+///
+/// The handle is cheap to clone and works on any executor. The threads start when they are
+/// first needed, and end after [`shutdown`](Self::shutdown) or the last handle's drop, once all that
+/// was accepted is answered. In a forked child it starts threads of its own.
+///
+/// ```
+/// use modlane_rsa::signer::BatchSigner;
+/// use modlane_rsa::{Hash, PrivateKey, Scheme};
+///
+/// # futures_lite::future::block_on(async {
+/// let key = PrivateKey::from_file("tests/keys/rsa2048.pem")?;
+/// let scheme = Scheme::pkcs1(Hash::Sha256);
+/// let signature = BatchSigner::shared().sign(&key, scheme, b"hello").await?;
+/// key.public_key().verify(scheme, b"hello", &signature)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
+/// ```
+#[derive(Clone)]
+pub struct BatchSigner(Arc<Crew>);
+
+// A panic leaves every lock's state whole.
+impl std::panic::UnwindSafe for BatchSigner {}
+impl std::panic::RefUnwindSafe for BatchSigner {}
+
+/// Takes a job out of the line for room, if its caller leaves before it gets any.
+struct Waiting<'a>(&'a Crew, Option<u64>);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        if let Some(ticket) = self.1 {
+            self.0.workers().queue.withdraw(ticket);
+        }
+    }
+}
+
+impl BatchSigner {
+    /// A signer of its own, with the default options.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// The process's common signer, with the default options. Batches fill best when all keys
+    /// share one signer. Shutting it down ends it for all of its users.
+    pub fn shared() -> &'static Self {
+        static SHARED: OnceLock<BatchSigner> = OnceLock::new();
+        SHARED.get_or_init(Self::new)
+    }
+
+    /// Starts a signer with options.
+    pub fn builder() -> BatchSignerBuilder {
+        BatchSignerBuilder::default()
+    }
+
+    /// Signs as [`PrivateKey::sign`] does, after waiting for room if the queue is full.
+    ///
+    /// All the work, hashing included, is done on a worker. If the future is dropped, the job is
+    /// skipped unless its batch has begun.
+    ///
+    /// # Errors
+    /// Any [`SignerError`] but `Full`.
+    pub async fn sign(
+        &self,
+        key: &PrivateKey,
+        scheme: Scheme,
+        message: impl Into<Vec<u8>>,
+    ) -> Result<Vec<u8>, SignerError> {
+        let (job, pending) = Job::new(key, scheme, message.into());
+        let awake = self.0.workers().time_to_stay_awake();
+        let _waiting = Waiting(&self.0, self.enqueue(job, true)?);
+        poll_awake(awake, pending).await
+    }
+
+    /// [`sign`](Self::sign) for threads. While the signer is idle, the calling thread does the work.
+    ///
+    /// # Errors
+    /// Any [`SignerError`] but `Full`.
+    pub fn sign_blocking(
+        &self,
+        key: &PrivateKey,
+        scheme: Scheme,
+        message: impl Into<Vec<u8>>,
+    ) -> Result<Vec<u8>, SignerError> {
+        let (job, pending) = Job::new(key, scheme, message.into());
+        if let Some(job) = self.0.workers().run_here_if_idle(job) {
+            self.enqueue(job, true)?;
+        }
+        pending.wait()
+    }
+
+    fn enqueue(&self, job: Job, may_wait: bool) -> Result<Option<u64>, SignerError> {
+        let workers = self.0.workers();
+        workers.start()?;
+        workers.queue.push(job, may_wait)
+    }
+
+    /// Queues a job only if there is room now, for services that shed load.
+    ///
+    /// # Errors
+    /// [`SignerError::Full`], [`SignerError::ShutDown`] or [`SignerError::NoThread`].
+    pub fn try_sign(
+        &self,
+        key: &PrivateKey,
+        scheme: Scheme,
+        message: impl Into<Vec<u8>>,
+    ) -> Result<PendingSignature, SignerError> {
+        let (job, pending) = Job::new(key, scheme, message.into());
+        self.enqueue(job, false).map(|_| pending)
+    }
+
+    /// Refuses new jobs on every handle, and waits until the queued ones are answered.
+    /// Callers that were still waiting for room get [`SignerError::ShutDown`].
+    pub async fn shutdown(&self) {
+        self.0.shut_down().await;
+    }
+
+    /// [`shutdown`](Self::shutdown) for threads.
+    pub fn shutdown_blocking(&self) {
+        block_on(self.shutdown());
+    }
+
+    /// The counters as they stand.
+    pub fn stats(&self) -> Stats {
+        self.0.workers().stats()
+    }
+}
+
+impl Default for BatchSigner {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for BatchSigner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BatchSigner").field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}
+
+/// The options of a [`BatchSigner`].
+///
+/// ```
+/// use modlane_rsa::signer::BatchSigner;
+///
+/// let signer = BatchSigner::builder().workers(2).queue_capacity(256).build();
+/// assert_eq!(signer.stats().jobs(), 0);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct BatchSignerBuilder {
+    workers: Option<usize>,
+    queue_capacity: Option<usize>,
+    max_wait: Duration,
+    stay_awake: Duration,
+}
+
+impl BatchSignerBuilder {
+    /// The number of threads, at least 1. The default is one for each core.
+    pub fn workers(mut self, threads: usize) -> Self {
+        self.workers = Some(threads.max(1));
+        self
+    }
+
+    /// How many jobs the queue holds, from 1 to 2^20. The default is 1024. Beyond those, each
+    /// worker holds a batch. A GPU's batch is what is waiting, so it wants tens of thousands.
+    pub fn queue_capacity(mut self, jobs: usize) -> Self {
+        self.queue_capacity = Some(jobs.clamp(1, 1 << 20));
+        self
+    }
+
+    /// How long a job may be held back for others to fill its batch. The default is zero, which
+    /// is best on a CPU; a wait suits a GPU backend.
+    pub fn max_wait(mut self, wait: Duration) -> Self {
+        self.max_wait = wait;
+        self
+    }
+
+    /// Spends processor time to save the two wake-ups of a lone `async` request. While the signer
+    /// is otherwise idle, the task polls for its answer for up to this long, yielding to its
+    /// executor, and the worker then looks as long for the next job. The default is zero.
+    pub fn stay_awake(mut self, time: Duration) -> Self {
+        self.stay_awake = time;
+        self
+    }
+
+    /// Makes the signer. No thread starts yet.
+    pub fn build(self) -> BatchSigner {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let options = Options {
+            workers: self.workers.unwrap_or_else(cores),
+            queue_capacity: self.queue_capacity.unwrap_or(1024),
+            max_wait: self.max_wait,
+            stay_awake: self.stay_awake,
+        };
+        BatchSigner(Arc::new(Crew::new(options, false)))
+    }
+}

@@ -1,0 +1,64 @@
+//! What is kept between calls. That it is wiped when its key goes is part of `wiping`.
+
+use crate::{differences, private_key};
+use modlane::{Engine, Modulus, PowJob};
+use modlane_rsa::{Hash, Scheme};
+use modlane_testkit::arena;
+use modlane_testkit::kernels;
+use modlane_testkit::keys::Key;
+use modlane_testkit::numbers::{Rng, modulus, uint};
+
+#[test]
+fn each_kernel_counts_the_bytes_that_it_keeps() {
+    for backend in kernels::rows().flat_map(|row| (row.detection.open)()) {
+        let kernel = backend.kernel().unwrap();
+        for bits in [64, 1024, 2048, 4096] {
+            let (value, mut held) = (Rng::new(1).odd(bits), 0);
+            let mut prepare = || {
+                let m = modulus(&value);
+                let before = arena::live();
+                kernel.with_group(&m, |group| drop(group.enter(&uint(&value.pow(2)))));
+                held = arena::live() - before;
+            };
+            prepare();
+            arena::record(prepare);
+            let counted = kernel.cached_bytes(bits);
+            let name = backend.name();
+            assert!(held <= counted * 9 / 8, "{name} at {bits}: {held} for {counted}");
+            assert!(counted <= 3 * held + 2048, "{name} at {bits}: {held} for {counted}");
+        }
+    }
+}
+
+#[test]
+fn a_call_leaves_no_operand_in_what_is_kept() {
+    let (m, secrets) =
+        (Rng::new(1).odd(1024).to_bytes_be(), [2, 3].map(|n| Rng::new(n).bytes(128)));
+    for engine in kernels::available() {
+        let kept = |secret: &[u8]| {
+            let m = Modulus::from_be_bytes(&m).unwrap().with_engine(engine.clone());
+            drop(zeroize::Zeroizing::new(m.pow(secret, &secret[..4]).unwrap()));
+            arena::snapshot()
+        };
+        kept(&secrets[0]);
+        let [a, b] = secrets.each_ref().map(|secret| {
+            let mut snapshot = Vec::new();
+            arena::record(|| snapshot = kept(secret));
+            snapshot
+        });
+        assert_eq!(differences(&a, &b), [0usize; 0], "{}", engine.name());
+    }
+}
+
+#[test]
+fn kernels_that_share_a_modulus_and_a_key_each_get_their_own() {
+    let (m, key) = (Modulus::from_be_bytes(&[0xfb; 16]).unwrap(), Key::rsa_1024());
+    let (key, scheme) = (private_key(&key, &Engine::auto()), Scheme::fdh(Hash::Sha256));
+    let jobs = [PowJob::new(&m, &[3], &[200]); 3];
+    let expected = (Engine::auto().pow_batch(&jobs), key.sign_batch(scheme, &[""; 3]));
+    let engines = kernels::available();
+    for engine in engines.iter().chain(&engines) {
+        let signatures = key.clone().with_engine(engine.clone()).sign_batch(scheme, &[""; 3]);
+        assert_eq!((engine.pow_batch(&jobs), signatures), expected, "{}", engine.name());
+    }
+}
