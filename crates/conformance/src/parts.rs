@@ -151,7 +151,7 @@ pub fn random_batches(backend: &Engine) {
     for bits in [1024, 1536, 2048, 4096].into_iter().filter(|_| !quick()) {
         let bits = bits.min(largest.bits() as usize);
         let mut case = |m: BigUint| Case::new(&m, &rng.below(bits), &m, &rng.below(bits.min(1024)));
-        let cases = [case(ones(bits)), case(ones(bits) / 3u8)];
+        let cases = [case(ones(bits)), case((ones(bits) / 3u8) | ones(1))];
         check_pow(backend, &cases);
     }
 }

@@ -11,7 +11,7 @@ use core::sync::atomic::{AtomicBool, AtomicUsize};
 use crossbeam_utils::atomic::AtomicCell;
 
 /// The most bytes that are kept. A machine with no operating system has none to spare.
-pub const BUDGET: usize = if cfg!(target_os = "none") { 0 } else { 96 << 20 };
+pub const BUDGET: usize = if cfg!(target_os = "none") { 0 } else { 128 << 20 };
 const SLOTS: usize = if BUDGET == 0 { 1 } else { 8192 };
 /// An owner's values lie in this many neighbouring slots, which bounds a search.
 const REACH: usize = if BUDGET == 0 { 1 } else { 256 };

@@ -30,7 +30,7 @@ impl<K: Kernel> AnyKernel for K {
 
     fn group(&self, moduli: &[&Modulus]) -> Box<dyn Group> {
         let (lanes, kernel) = (K::LANES, TypeId::of::<K>());
-        Box::new(Typed { arithmetic: self.prepare(moduli), lanes, kernel })
+        Box::new(Typed { arithmetic: self.prepare(moduli), lanes, kernel, table: Vec::new() })
     }
 }
 

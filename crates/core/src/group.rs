@@ -2,7 +2,7 @@
 
 #[cfg(modlane_hooks)]
 use crate::faults::{self, Site};
-use crate::ladder::{self, FixedBase};
+use crate::ladder::{self, FixedBase, fixed_windows_in};
 use crate::{ModMul, Modulus, Uint};
 use alloc::{sync::Arc, vec, vec::Vec};
 use core::any::{Any, TypeId};
@@ -90,10 +90,12 @@ pub trait Group: Send {
 pub type Visitor<'a> = dyn FnMut(&'static str, &mut dyn FnMut()) + 'a;
 
 /// The [`Group`] of an arithmetic.
-pub(crate) struct Typed<M> {
+pub(crate) struct Typed<M: ModMul> {
     pub(crate) arithmetic: M,
     pub(crate) lanes: usize,
     pub(crate) kernel: TypeId,
+    /// The ladder's, from one group of a call to the next.
+    pub(crate) table: Vec<M::Residue>,
 }
 
 fn residue<M: ModMul>(x: &Form) -> &M::Residue {
@@ -102,8 +104,8 @@ fn residue<M: ModMul>(x: &Form) -> &M::Residue {
 
 impl<M: ModMul + Send> Group for Typed<M> {
     fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint> {
-        let (m, lanes) = (&mut self.arithmetic, || jobs.iter().cycle().take(self.lanes));
-        let (first, second): (Vec<_>, Vec<_>) = lanes().map(|job| (job.first, job.second)).unzip();
+        let (m, lanes) = (&mut self.arithmetic, self.lanes);
+        let (first, second) = (fill(lanes, jobs, |j| j.first), fill(lanes, jobs, |j| j.second));
         if let Operation::FixedPow(fixed) = operation
             && second.iter().all(|exponent| fixed.covers(exponent))
         {
@@ -117,11 +119,13 @@ impl<M: ModMul + Send> Group for Typed<M> {
                 m.mul(&mut x, &y);
                 x
             }
-            Operation::Pow | Operation::FixedPow(_) => ladder::pow(m, &x, &second),
+            Operation::Pow | Operation::FixedPow(_) => {
+                fixed_windows_in(&mut self.table, m, &x, &second)
+            }
             Operation::PowVartime => ladder::pow_vartime(m, &x, &second),
             Operation::BlindedPow => {
-                let (factors, exponents): (Vec<_>, Vec<_>) =
-                    lanes().map(Lane::blinding).map(|b| (b.factor, b.exponent)).unzip();
+                let factors = fill(lanes, jobs, |job| job.blinding().factor);
+                let exponents = fill(lanes, jobs, |job| job.blinding().exponent);
                 let mut r = m.enter(&factors);
                 let mut t = ladder::pow_vartime(m, &r, &exponents);
                 #[cfg(modlane_hooks)]
@@ -130,7 +134,7 @@ impl<M: ModMul + Send> Group for Typed<M> {
                 }
                 m.mul(&mut t, &x);
                 m.mul(&mut r, &t);
-                let mut power = ladder::pow(m, &r, &second);
+                let mut power = fixed_windows_in(&mut self.table, m, &r, &second);
                 m.mul(&mut power, &t);
                 power
             }
@@ -164,6 +168,7 @@ impl<M: ModMul + Send> Group for Typed<M> {
     }
 
     fn wipe_scratch(&mut self) {
+        self.table = Vec::new();
         self.arithmetic.wipe_scratch();
     }
 
@@ -176,6 +181,13 @@ impl<M: ModMul + Send> Group for Typed<M> {
         visit("product", &mut || m.mul(&mut x, &entry));
         window
     }
+}
+
+/// An operand for each of `lanes` lanes.
+fn fill<'a>(lanes: usize, jobs: &[Lane<'a>], operand: fn(&Lane<'a>) -> &'a Uint) -> Vec<&'a Uint> {
+    let mut operands = Vec::with_capacity(lanes);
+    operands.extend(jobs.iter().cycle().take(lanes).map(operand));
+    operands
 }
 
 /// One field of each job.

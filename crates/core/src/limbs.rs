@@ -10,14 +10,50 @@ pub use word::{adc, mac, sbb};
 
 use crate::mask::Mask;
 use alloc::{boxed::Box, vec};
-use zeroize::Zeroizing;
+use core::ops::{Deref, DerefMut};
 
 /// Words that are wiped on drop. They cannot grow, so no stale copy is left behind.
-pub type Words = Zeroizing<Box<[u64]>>;
+#[derive(Default)]
+pub struct Words(Box<[u64]>);
+
+impl Deref for Words {
+    type Target = [u64];
+    #[inline(always)]
+    fn deref(&self) -> &[u64] {
+        &self.0
+    }
+}
+
+impl DerefMut for Words {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u64] {
+        &mut self.0
+    }
+}
+
+impl Clone for Words {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    fn clone_from(&mut self, from: &Self) {
+        if self.len() == from.len() { self.copy_from_slice(from) } else { *self = from.clone() }
+    }
+}
+
+impl Drop for Words {
+    // Inlined at every drop, it would lengthen every build.
+    #[inline(never)]
+    fn drop(&mut self) {
+        let mut words = core::mem::take(&mut self.0);
+        words.fill(0);
+        zeroize::optimization_barrier(&*words);
+    }
+}
 
 /// `len` zero words.
 pub fn zeroed(len: usize) -> Words {
-    Zeroizing::new(vec![0; len].into_boxed_slice())
+    Words(vec![0; len].into_boxed_slice())
 }
 
 /// A copy of `words`, cut or padded with zeros to `len`.
@@ -39,6 +75,26 @@ pub fn word(a: &[u64], i: usize) -> u64 {
 pub fn bits_at(a: &[u64], start: usize, width: usize) -> u64 {
     let pair = u128::from(word(a, start / 64 + 1)) << 64 | u128::from(word(a, start / 64));
     (pair >> (start % 64)) as u64 & ((1 << width) - 1)
+}
+
+/// The digits of `a` in a radix of `width` bits, lowest first, and then zeros. `width` is below 64.
+#[inline(always)]
+pub fn digits(a: &[u64], width: usize) -> impl Iterator<Item = u64> {
+    let (mut words, mut pending, mut filled) = (a.iter(), 0u64, 0);
+    core::iter::repeat_with(
+        #[inline(always)]
+        move || {
+            let mut digit = pending;
+            if filled < width {
+                let word = words.next().copied().unwrap_or(0);
+                (digit, pending) = (digit | word << filled, word >> (width - filled));
+                filled += 64 - width;
+            } else {
+                (pending, filled) = (pending >> width, filled - width);
+            }
+            digit & ((1 << width) - 1)
+        },
+    )
 }
 
 /// `a += b` if `mask` is set. `b` may be shorter. Returns the carry.

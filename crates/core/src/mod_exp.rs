@@ -69,22 +69,31 @@ pub trait ModExp: Send + Sync {
     /// Blinded private operations. The engine checks each result, and releases none unchecked.
     #[doc(hidden)]
     fn unchecked_private(&self, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
-        let lanes: Vec<_> = jobs.iter().flat_map(CrtJob::lanes).collect();
-        Ok(crt::recombine(jobs, blinded_powers(self, &lanes)?))
+        in_steps(jobs, &|jobs| self.mul(jobs), &|jobs| self.pow(jobs), &|jobs| {
+            self.pow_vartime(jobs)
+        })
     }
 }
 
-/// [`Operation::BlindedPow`] in whole jobs.
-fn blinded_powers<B: ModExp + ?Sized>(backend: &B, lanes: &[Lane<'_>]) -> Result<Vec<Uint>, Error> {
+type Results = Result<Vec<Uint>, Error>;
+
+/// [`Operation::BlindedPow`] in whole jobs, and the recombination.
+fn in_steps(
+    private: &[CrtJob<'_>],
+    multiply: &dyn Fn(&[MulJob<'_>]) -> Results,
+    raise: &dyn Fn(&[PowJob<'_>]) -> Results,
+    raise_vartime: &dyn Fn(&[PowJob<'_>]) -> Results,
+) -> Results {
+    let lanes = &private.iter().flat_map(CrtJob::lanes).collect::<Vec<_>>()[..];
     let blinding = each(lanes, Lane::blinding);
     let r = each(&blinding, |blinding| blinding.factor);
     let pow = |i: usize, base, exponent| PowJob::new(lanes[i].modulus, base, exponent);
     let mul = |a: &[Uint], b: &[&Uint]| {
         let jobs = lanes.iter().zip(a).zip(b).map(|((lane, a), b)| MulJob::new(lane.modulus, a, b));
-        backend.mul(&jobs.collect::<Vec<_>>())
+        multiply(&jobs.collect::<Vec<_>>())
     };
     let jobs = blinding.iter().enumerate().map(|(i, b)| pow(i, b.factor, b.exponent));
-    let t = backend.pow_vartime(&jobs.collect::<Vec<_>>())?;
+    let t = raise_vartime(&jobs.collect::<Vec<_>>())?;
     #[cfg(modlane_hooks)]
     let struck = faults::strike(Site::Blinding, r);
     #[cfg(modlane_hooks)]
@@ -92,7 +101,8 @@ fn blinded_powers<B: ModExp + ?Sized>(backend: &B, lanes: &[Lane<'_>]) -> Result
     let t = mul(&t, &each(lanes, |lane| lane.first))?;
     let bases = mul(&t, &r)?;
     let jobs = lanes.iter().zip(&bases).enumerate().map(|(i, (lane, x))| pow(i, x, lane.second));
-    mul(&backend.pow(&jobs.collect::<Vec<_>>())?, &each(&t, |t| t))
+    let powers = mul(&raise(&jobs.collect::<Vec<_>>())?, &each(&t, |t| t))?;
+    Ok(crt::recombine(private, powers))
 }
 
 /// The moduli that a backend takes.
@@ -133,15 +143,15 @@ impl<K: Kernel> ModExp for K {
     }
 
     fn mul(&self, jobs: &[MulJob<'_>]) -> Result<Vec<Uint>, Error> {
-        in_order(self, self, Operation::Mul, &each(jobs, |j| Lane::new(j.modulus, j.a, j.b)))
+        in_order(self, self, Operation::Mul, &products(jobs))
     }
 
     fn pow(&self, jobs: &[PowJob<'_>]) -> Result<Vec<Uint>, Error> {
-        in_order(self, self, Operation::Pow, &each(jobs, power))
+        in_order(self, self, Operation::Pow, &powers(jobs))
     }
 
     fn pow_vartime(&self, jobs: &[PowJob<'_>]) -> Result<Vec<Uint>, Error> {
-        in_order(self, self, Operation::PowVartime, &each(jobs, power))
+        in_order(self, self, Operation::PowVartime, &powers(jobs))
     }
 
     fn kernel(&self) -> Option<&dyn AnyKernel> {
@@ -153,8 +163,12 @@ impl<K: Kernel> ModExp for K {
     }
 }
 
-fn power<'a>(job: &PowJob<'a>) -> Lane<'a> {
-    Lane::new(job.modulus, job.base, job.exponent)
+fn products<'a>(jobs: &[MulJob<'a>]) -> Vec<Lane<'a>> {
+    each(jobs, |job| Lane::new(job.modulus, job.a, job.b))
+}
+
+fn powers<'a>(jobs: &[PowJob<'a>]) -> Vec<Lane<'a>> {
+    each(jobs, |job| Lane::new(job.modulus, job.base, job.exponent))
 }
 
 /// Without an engine nothing is sorted, so only neighbours of one size share lanes.

@@ -47,13 +47,11 @@ impl Radix {
         if let Some(known) = moduli.iter().map(|m| known_power(m, exponent)).collect() {
             return known;
         }
-        // Doublings are cheaper than the first few squarings.
-        let squarings = exponent.ilog2().saturating_sub(2);
-        let pack_power = |power: usize| {
-            let values: Vec<_> = moduli.iter().map(|m| self.form_of_power(m, power)).collect();
-            pack(&values.iter().map(|value| &value[..]).collect::<Vec<_>>())
-        };
-        let (mut power, two) = (pack_power(exponent >> squarings), pack_power(1));
+        // In lanes, a squaring costs each of them no more than a few doublings.
+        let squarings = exponent.ilog2().saturating_sub(if moduli.len() == 1 { 3 } else { 1 });
+        let forms: Vec<_> = moduli.iter().map(|m| self.forms(m, exponent >> squarings)).collect();
+        let [two, mut power] =
+            [0, 1].map(|i| pack(&forms.iter().map(|forms| &forms[i][..]).collect::<Vec<_>>()));
         for place in (0..squarings).rev() {
             arithmetic.square(&mut power);
             if exponent >> place & 1 == 1 {
@@ -66,21 +64,23 @@ impl Radix {
         moduli.iter().zip(arithmetic.leave(&power)).map(store).collect()
     }
 
-    /// A factor that is `2^power·R` modulo `m`.
+    /// Factors that are `2·R` and `2^power·R` modulo `m`.
     ///
-    /// Reducing it fully would take a doubling for each bit that `m` is short. Instead it is reduced
-    /// modulo a multiple of `m`, and each squaring shrinks it until it is as small as any residue.
-    fn form_of_power(self, m: &Modulus, power: usize) -> Words {
+    /// Reducing them fully would take a doubling for each bit that `m` is short. Instead they are
+    /// reduced modulo a multiple of `m`, and each squaring shrinks the power to a residue's size.
+    fn forms(self, m: &Modulus, power: usize) -> [Words; 2] {
         let shift = self.factor_bits.saturating_sub(m.bits());
         let mut multiple = limbs::zeroed(shift / 64 + m.words().len() + 1);
         limbs::mul(&mut multiple[shift / 64..], m.words(), &[1 << (shift % 64)]);
         let (top, mut form) = (m.bits() + shift - 1, limbs::zeroed(multiple.len()));
         form[top / 64] = 1 << (top % 64);
         limbs::reduce_once(&mut form, 0, &multiple);
-        for _ in top..self.bits + power {
-            limbs::shift_in(&mut form, 0);
-            limbs::reduce_once(&mut form, 0, &multiple);
-        }
-        form
+        [self.bits + 1 - top, power - 1].map(|doublings| {
+            for _ in 0..doublings {
+                limbs::shift_in(&mut form, 0);
+                limbs::reduce_once(&mut form, 0, &multiple);
+            }
+            form.clone()
+        })
     }
 }

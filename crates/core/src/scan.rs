@@ -1,17 +1,21 @@
 //! The table look-up of every kernel, which reads all entries and keeps one by masks.
 
 use crate::limbs::Words;
-use crate::mask::Mask;
+use core::hint::black_box;
 
 /// A look-up on some kind of register. Every method is `#[inline(always)]`.
 pub trait Scan: Copy {
-    /// A register's worth of a residue.
+    /// A residue.
+    type Entry;
+    /// A register's worth of one.
     type Stored;
     /// The same in a register.
     type Register: Copy;
     /// The most registers that are filled at once.
     const STRIP: usize;
 
+    /// An entry's registers.
+    fn parts(entry: &Self::Entry) -> &[Self::Stored];
     /// All zeros.
     fn zero(self) -> Self::Register;
     /// All ones in the lanes whose secret index is `entry`. The compiler must not see through it,
@@ -29,14 +33,10 @@ pub trait Scan: Copy {
 
     /// Fills `out` from the entries of `table`, which are no shorter.
     #[inline(always)]
-    fn scan<'a>(
-        self,
-        out: &'a mut [Self::Stored],
-        table: impl Iterator<Item = &'a [Self::Stored]> + Clone,
-    ) {
+    fn scan(self, out: &mut [Self::Stored], table: &[Self::Entry]) {
         let mut first = 0;
         while first < out.len() {
-            let (out, table) = (&mut out[first..], table.clone());
+            let out = &mut out[first..];
             first += match out.len() {
                 20.. if Self::STRIP >= 20 => strip::<Self, 20>(self, out, table, first),
                 16.. if Self::STRIP == 16 => strip::<Self, 16>(self, out, table, first),
@@ -55,15 +55,15 @@ pub trait Scan: Copy {
 
 /// Fills `W` places of `out` from place `first` of the entries, and returns `W`.
 #[inline(always)]
-fn strip<'a, S: Scan<Stored: 'a>, const W: usize>(
+fn strip<S: Scan, const W: usize>(
     scan: S,
     out: &mut [S::Stored],
-    table: impl Iterator<Item = &'a [S::Stored]>,
+    table: &[S::Entry],
     first: usize,
 ) -> usize {
     let mut kept = [scan.zero(); W];
-    for (i, entry) in table.enumerate() {
-        let (wanted, entry) = (scan.wanted(i), &entry[first..first + W]);
+    for (i, entry) in table.iter().enumerate() {
+        let (wanted, entry) = (scan.wanted(i), &S::parts(entry)[first..first + W]);
         for w in 0..W {
             kept[w] = scan.keep(kept[w], wanted, &entry[w]);
         }
@@ -74,15 +74,28 @@ fn strip<'a, S: Scan<Stored: 'a>, const W: usize>(
     W
 }
 
+/// All ones if `entry` is `index`. A `Mask`'s barrier is a call, which would spill a whole strip.
+#[inline(always)]
+pub fn mask(entry: usize, index: u64) -> u64 {
+    let difference = black_box(entry as u64 ^ index);
+    black_box(((difference | difference.wrapping_neg()) >> 63).wrapping_sub(1))
+}
+
 /// The look-up of one secret index on plain words, which the compiler vectorises.
 pub fn words(out: &mut [u64], table: &[Words], index: u64) {
     #[derive(Clone, Copy)]
     struct Index(u64);
 
     impl Scan for Index {
+        type Entry = Words;
         type Stored = u64;
         type Register = u64;
         const STRIP: usize = 16;
+
+        #[inline(always)]
+        fn parts(entry: &Words) -> &[u64] {
+            entry
+        }
 
         #[inline(always)]
         fn zero(self) -> u64 {
@@ -91,7 +104,7 @@ pub fn words(out: &mut [u64], table: &[Words], index: u64) {
 
         #[inline(always)]
         fn wanted(self, entry: usize) -> u64 {
-            Mask::equal(entry as u64, self.0).keep(u64::MAX)
+            mask(entry, self.0)
         }
 
         #[inline(always)]
@@ -104,5 +117,5 @@ pub fn words(out: &mut [u64], table: &[Words], index: u64) {
             kept
         }
     }
-    Index(index).scan(out, table.iter().map(|entry| &entry[..]));
+    Index(index).scan(out, table);
 }

@@ -10,7 +10,7 @@ use crate::isa::{InstructionSet, MAX_LANES};
 use crate::scan::{halves, scan};
 use crate::shape::{MAX_WORDS, Shape};
 use modlane_core::radix::Radix;
-use modlane_core::{ModMul, Modulus, Uint};
+use modlane_core::{ModMul, Modulus, Uint, limbs};
 use zeroize::Zeroizing;
 
 type Residue<C> = Buffer<Vector<C>>;
@@ -119,11 +119,10 @@ impl<C: Columns> ModMul for InLanes<C> {
             );
             self.reduce(&mut x);
         }
-        let r_squared = core::mem::take(&mut self.r_squared);
+        let r_squared = self.r_squared.clone();
         for _ in 0..=steps {
             self.mul(&mut x, &r_squared);
         }
-        self.r_squared = r_squared;
         x
     }
 
@@ -194,7 +193,7 @@ fn digits<C: Columns>(
     for (place, folded) in (first..).zip(folded) {
         let mut lanes = [0; MAX_LANES];
         for (lane, value) in lanes.iter_mut().zip(values) {
-            *lane = convert::limb(value, radix, place);
+            *lane = limbs::bits_at(value, place * radix, radix);
         }
         *folded = c.import(&lanes);
     }

@@ -1,8 +1,85 @@
-use zeroize::{Zeroize, Zeroizing};
+//! Vectors on the heap, aligned as their instructions want.
+//!
+//! An allocator is several times slower for blocks that are aligned beyond 16 bytes, and a
+//! residue's block would take a third of a lone product's time. So the block is a little longer.
+
+#![allow(unsafe_code)]
+
+use core::mem::MaybeUninit;
+use core::ops::{Deref, DerefMut};
 
 /// Vectors that are wiped on drop.
-pub type Buffer<V> = Zeroizing<Box<[V]>>;
+pub struct Buffer<V: Copy> {
+    block: Box<[MaybeUninit<u64>]>,
+    /// The words before the first vector.
+    skipped: usize,
+    len: usize,
+    vectors: core::marker::PhantomData<V>,
+}
 
-pub fn buffer<V: Copy + Zeroize>(fill: V, len: usize) -> Buffer<V> {
-    Zeroizing::new(vec![fill; len].into_boxed_slice())
+/// `len` times `fill`.
+pub fn buffer<V: Copy>(fill: V, len: usize) -> Buffer<V> {
+    Buffer::new(len, |vectors| vectors.fill(MaybeUninit::new(fill)))
+}
+
+impl<V: Copy> Buffer<V> {
+    /// `init` must write every vector.
+    #[inline]
+    fn new(len: usize, init: impl FnOnce(&mut [MaybeUninit<V>])) -> Self {
+        const { assert!(size_of::<V>().is_multiple_of(8) && align_of::<V>().is_multiple_of(8)) };
+        let mut block = Box::new_uninit_slice(size_of::<V>() / 8 * len + align_of::<V>() / 8);
+        let skipped = block.as_ptr().addr().wrapping_neg() % align_of::<V>() / 8;
+        // SAFETY: that word is aligned for `V`, and `len` vectors from there end within the block.
+        init(unsafe {
+            core::slice::from_raw_parts_mut(block.as_mut_ptr().add(skipped).cast(), len)
+        });
+        Self { block, skipped, len, vectors: core::marker::PhantomData }
+    }
+}
+
+impl<V: Copy> From<&[V]> for Buffer<V> {
+    #[inline]
+    fn from(from: &[V]) -> Self {
+        Self::new(from.len(), |to| {
+            to.iter_mut().zip(from).for_each(|(to, &from)| _ = to.write(from))
+        })
+    }
+}
+
+impl<V: Copy> Clone for Buffer<V> {
+    fn clone(&self) -> Self {
+        self[..].into()
+    }
+
+    fn clone_from(&mut self, from: &Self) {
+        if self.len == from.len { self.copy_from_slice(from) } else { *self = from.clone() }
+    }
+}
+
+impl<V: Copy> Deref for Buffer<V> {
+    type Target = [V];
+
+    #[inline(always)]
+    fn deref(&self) -> &[V] {
+        // SAFETY: these are the vectors that `new` has initialised.
+        unsafe {
+            core::slice::from_raw_parts(self.block.as_ptr().add(self.skipped).cast(), self.len)
+        }
+    }
+}
+
+impl<V: Copy> DerefMut for Buffer<V> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [V] {
+        let first = self.block.as_mut_ptr();
+        // SAFETY: as for `deref`.
+        unsafe { core::slice::from_raw_parts_mut(first.add(self.skipped).cast(), self.len) }
+    }
+}
+
+impl<V: Copy> Drop for Buffer<V> {
+    fn drop(&mut self) {
+        self.block.fill(MaybeUninit::new(0));
+        zeroize::optimization_barrier(&*self.block);
+    }
 }

@@ -1,14 +1,8 @@
-//! Between a number's 64-bit words and its limbs, in constant time.
+//! From limbs back to a number's 64-bit words, in constant time.
 
 use modlane_core::limbs;
 use modlane_core::mask::Mask;
 use modlane_core::{Modulus, Uint};
-
-/// Limb `place` of `value`, in a radix of `radix` bits.
-#[inline(always)]
-pub fn limb(value: &[u64], radix: usize, place: usize) -> u64 {
-    limbs::bits_at(value, place * radix, radix)
-}
 
 /// `-1/m` as one limb.
 pub fn negated_inverse(m: &[u64], radix: usize) -> u64 {
@@ -17,7 +11,7 @@ pub fn negated_inverse(m: &[u64], radix: usize) -> u64 {
 
 /// Fills `words` with the number that has these signed limbs, and returns the word above them.
 #[inline(always)]
-pub fn join(words: &mut [u64], mut limbs: impl Iterator<Item = i64>, radix: usize) -> u64 {
+fn join(words: &mut [u64], mut limbs: impl Iterator<Item = i64>, radix: usize) -> u64 {
     // `pending` is what is not yet written, and the next limb belongs `filled` bits up in it.
     let (mut pending, mut filled, mut top) = (0i128, 0, 0);
     for word in words.iter_mut().chain([&mut top]) {

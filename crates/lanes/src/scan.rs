@@ -13,7 +13,7 @@ pub fn scan<I: InstructionSet>(
 ) {
     isa.enable(
         #[inline(always)]
-        move || Indices(isa, indices).scan(out, table.iter().map(|entry| &entry[..])),
+        move || Indices(isa, indices).scan(out, table),
     );
 }
 
@@ -27,9 +27,15 @@ pub fn halves(low: u64, high: u64) -> u64 {
 }
 
 impl<I: InstructionSet> Scan for Indices<I> {
+    type Entry = Buffer<I::Vector>;
     type Stored = I::Vector;
     type Register = I::Vector;
     const STRIP: usize = if I::LANES == 8 { 20 } else { 11 };
+
+    #[inline(always)]
+    fn parts(entry: &Self::Entry) -> &[I::Vector] {
+        entry
+    }
 
     #[inline(always)]
     fn zero(self) -> I::Vector {

@@ -96,7 +96,8 @@ impl ModMul for Montgomery {
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
         // A value below R reduces to at most m.
         let mut value = limbs::zeroed(x.len());
-        self.product = limbs::resized(x, 2 * x.len());
+        self.product.fill(0);
+        self.product[..x.len()].copy_from_slice(x);
         self.reduce(&mut value);
         limbs::reduce_once(&mut value, 0, &self.padded);
         vec![Uint::from_words(&value, self.modulus.bits())]

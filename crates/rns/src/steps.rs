@@ -3,8 +3,7 @@ use crate::channel::wide;
 use crate::extension::estimate;
 use crate::residues::{BLOCK, Block, Residues, each, each_mut};
 use crate::{Base, Extension};
-use modlane_core::mask::Mask;
-use modlane_core::scan::Scan;
+use modlane_core::scan::{Scan, mask};
 
 /// The steps of an exponentiation. Operands and results are below
 /// [`LOOSE`](crate::bounds::LOOSE), and results equal [`Scalar`]'s bit for bit.
@@ -70,9 +69,15 @@ pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
     struct Index(u64);
 
     impl Scan for Index {
+        type Entry = Residues;
         type Stored = Block;
         type Register = Block;
         const STRIP: usize = 8;
+
+        #[inline(always)]
+        fn parts(entry: &Residues) -> &[Block] {
+            entry
+        }
 
         #[inline(always)]
         fn zero(self) -> Block {
@@ -81,7 +86,7 @@ pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
 
         #[inline(always)]
         fn wanted(self, entry: usize) -> Block {
-            Block([Mask::equal(entry as u64, self.0).keep(u64::MAX) as u32; BLOCK])
+            Block([mask(entry, self.0) as u32; BLOCK])
         }
 
         #[inline(always)]
@@ -94,5 +99,5 @@ pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
             kept
         }
     }
-    Index(index).scan(out, table.iter().map(|entry| &entry[..]));
+    Index(index).scan(out, table);
 }

@@ -1,5 +1,7 @@
 //! Operations with their random inputs given, to replay published test vectors. Not for other
 //! use: a repeated seed or blinding factor gives secrets away, and one of the wrong length panics.
+//!
+//! All are `#[inline]`, so that only the tests which call them compile them.
 
 use crate::blind::{Request, Variant};
 use crate::operation::{private_batch, release};
@@ -8,6 +10,7 @@ use crate::{Oaep, PrivateKey, Pss, PublicKey, Result};
 use modlane_core::Uint;
 
 /// Signs pairs of a message and its salt.
+#[inline]
 pub fn sign_pss(key: &PrivateKey, pss: Pss, pairs: &[(&[u8], &[u8])]) -> Vec<Result<Vec<u8>>> {
     let encode = |(message, salt): &(&[u8], &[u8])| {
         Ok(pss.encode_with_salt(key.public_key(), &pss.hash().digest(&[message]), salt))
@@ -16,11 +19,13 @@ pub fn sign_pss(key: &PrivateKey, pss: Pss, pairs: &[(&[u8], &[u8])]) -> Vec<Res
 }
 
 /// Encrypts with a seed.
+#[inline]
 pub fn encrypt(key: &PublicKey, oaep: Oaep<'_>, message: &[u8], seed: &[u8]) -> Result<Vec<u8>> {
     oaep.encrypt(key, message, seed)
 }
 
 /// Blinds a prepared message with a salt and a factor.
+#[inline]
 pub fn rfc9474_request(
     key: &PublicKey,
     variant: Variant,
@@ -34,6 +39,7 @@ pub fn rfc9474_request(
 }
 
 /// Blinds with another salt for the factor, as early releases of Taler did.
+#[inline]
 pub fn taler_request(
     key: &PublicKey,
     message: &[u8],
@@ -44,6 +50,7 @@ pub fn taler_request(
 }
 
 /// Taler's key derivation.
+#[inline]
 pub fn taler_hkdf(salt: &[u8], secret: &[u8], info: &[u8], out: &mut [u8]) {
     let mut extract = taler::Extract::new(Some(salt));
     extract.input_ikm(secret);

@@ -72,15 +72,18 @@ pub fn live() -> usize {
 
 /// Every block of this thread's recording so far, live or freed. The copy is not part of it.
 pub fn snapshot() -> Vec<u8> {
-    let usage = USAGE.take();
-    // SAFETY: this thread holds the lock if it has a usage, and is not writing to a block. See
-    // `record` for `black_box`.
-    let used = unsafe {
-        std::slice::from_raw_parts(std::hint::black_box(start()), usage.map_or(0, |u| u.end))
-    };
-    let copy = used.to_vec();
+    let len = USAGE.get().map_or(0, |usage| usage.end);
+    // SAFETY: if any are used, this thread holds the lock, and it is not writing to a block.
+    // See `record` for `black_box`.
+    let used = unsafe { std::slice::from_raw_parts(std::hint::black_box(start()), len) };
+    unrecorded(|| used.to_vec())
+}
+
+/// Runs `work` with blocks from outside the region.
+pub fn unrecorded<R>(work: impl FnOnce() -> R) -> R {
+    let (usage, result) = (USAGE.take(), work());
     USAGE.set(usage);
-    copy
+    result
 }
 
 /// What one run did to the heap.

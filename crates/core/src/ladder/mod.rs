@@ -6,6 +6,7 @@ mod windows;
 
 #[doc(hidden)]
 pub use comb::FixedBase;
+pub(crate) use windows::fixed_windows_in;
 #[doc(hidden)]
 pub use windows::{fixed_windows, regular_windows};
 

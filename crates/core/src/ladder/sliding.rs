@@ -1,7 +1,7 @@
 //! Sliding windows, for a public exponent that all lanes share.
 
 use crate::{ModMul, Uint, limbs};
-use alloc::vec;
+use alloc::vec::Vec;
 
 /// `base ^ exponent`, or `None` for a zero exponent.
 pub(super) fn pow_vartime<M: ModMul>(
@@ -18,15 +18,17 @@ pub(super) fn pow_vartime<M: ModMul>(
         120..=335 => 5,
         _ => 6,
     };
-    let mut odd_powers = vec![base.clone(); 1 << (window - 1)];
+    let mut table = Vec::with_capacity(if window > 1 { 1 << (window - 1) } else { 0 });
     if window > 1 {
         let mut square = base.clone();
         m.square(&mut square);
-        for i in 1..odd_powers.len() {
-            odd_powers[i] = odd_powers[i - 1].clone();
-            m.mul(&mut odd_powers[i], &square);
+        table.push(base.clone());
+        for i in 1..1 << (window - 1) {
+            table.push(table[i - 1].clone());
+            m.mul(&mut table[i], &square);
         }
     }
+    let odd_powers = if window > 1 { &table[..] } else { core::slice::from_ref(base) };
 
     let mut power: Option<M::Residue> = None;
     let mut remaining = exponent.bit_length_vartime();

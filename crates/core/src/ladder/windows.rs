@@ -7,8 +7,18 @@ use alloc::{vec, vec::Vec};
 
 /// Digits from 0 to 2^w − 1.
 pub fn fixed_windows<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint]) -> M::Residue {
-    let digits = Digits::new(m, exponents);
-    digits.climb(m, base, 1 << digits.window)
+    fixed_windows_in(&mut Vec::new(), m, base, exponents)
+}
+
+/// [`fixed_windows`] with its table in `table`, whose residues the next call uses again.
+pub(crate) fn fixed_windows_in<M: ModMul>(
+    table: &mut Vec<M::Residue>,
+    m: &mut M,
+    base: &M::Residue,
+    exponents: &[&Uint],
+) -> M::Residue {
+    let digits = Digits::new(&|bits| m.window(bits), exponents);
+    digits.climb(table, m, base, 1 << digits.window)
 }
 
 /// The regular recoding of Ochoa-Jiménez et al., after Joye and Tunstall: digits from 1 to 2^w.
@@ -16,7 +26,7 @@ pub fn fixed_windows<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint
 /// The paper stops where the exponent runs out, which reveals its length. Here the count is
 /// fixed, and places above the exponent's highest bit hold zeros.
 pub fn regular_windows<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint]) -> M::Residue {
-    let mut digits = Digits::new(m, exponents);
+    let mut digits = Digits::new(&|bits| m.window(bits), exponents);
     let (window, lanes) = (digits.window, digits.lanes);
     for (lane, exponent) in exponents.iter().enumerate() {
         let length = limbs::bit_length(exponent.words());
@@ -28,7 +38,7 @@ pub fn regular_windows<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Ui
             (*digit, borrow) = (lessened.wrapping_add(borrows.keep(1 << window)), borrows.keep(1));
         }
     }
-    digits.climb(m, base, (1 << window) + 1)
+    digits.climb(&mut Vec::new(), m, base, (1 << window) + 1)
 }
 
 /// Every lane's exponent in radix 2^`window`: a row of lanes for each place, lowest first.
@@ -39,39 +49,48 @@ struct Digits {
 }
 
 impl Digits {
-    fn new(m: &impl ModMul, exponents: &[&Uint]) -> Self {
+    fn new(window: &dyn Fn(usize) -> usize, exponents: &[&Uint]) -> Self {
         let bits = exponents.iter().map(|e| e.bits()).fold(1, usize::max);
-        let (window, lanes) = (m.window(bits).clamp(1, 8), exponents.len().max(1));
+        let (window, lanes) = (window(bits).clamp(1, 8), exponents.len().max(1));
         let mut values = limbs::zeroed(bits.div_ceil(window) * lanes);
-        for (place, row) in values.chunks_exact_mut(lanes).enumerate() {
-            for (digit, exponent) in row.iter_mut().zip(exponents) {
-                *digit = limbs::bits_at(exponent.words(), place * window, window);
-            }
+        for (lane, exponent) in exponents.iter().enumerate() {
+            let digits = limbs::digits(exponent.words(), window);
+            values.chunks_exact_mut(lanes).zip(digits).for_each(|(row, digit)| row[lane] = digit);
         }
         Self { values, window, lanes }
     }
 
-    fn climb<M: ModMul>(&self, m: &mut M, base: &M::Residue, entries: usize) -> M::Residue {
-        let mut table = Vec::with_capacity(entries);
-        table.extend([one(m, self.lanes), base.clone()]);
+    fn climb<M: ModMul>(
+        &self,
+        table: &mut Vec<M::Residue>,
+        m: &mut M,
+        base: &M::Residue,
+        entries: usize,
+    ) -> M::Residue {
+        if table.len() != entries {
+            // Not resized, which would move residues and leave their bytes behind.
+            *table = vec![base.clone(); entries];
+        }
+        table[0] = one(m, self.lanes);
+        table[1].clone_from(base);
         for i in 2..entries {
-            let mut entry = table[if i % 2 == 0 { i / 2 } else { i - 1 }].clone();
+            let (done, [entry, ..]) = table.split_at_mut(i) else { unreachable!("i is in range") };
+            entry.clone_from(&done[if i % 2 == 0 { i / 2 } else { i - 1 }]);
             if i % 2 == 0 {
-                m.square(&mut entry);
+                m.square(entry);
             } else {
-                m.mul(&mut entry, base);
+                m.mul(entry, base);
             }
-            table.push(entry);
         }
 
         let (lower, top) = self.values.split_at(self.values.len() - self.lanes);
         let (mut power, mut entry) = (base.clone(), base.clone());
-        m.lookup(&mut power, &table, top);
+        m.lookup(&mut power, table, top);
         for row in lower.rchunks_exact(self.lanes) {
             for _ in 0..self.window {
                 m.square(&mut power);
             }
-            m.lookup(&mut entry, &table, row);
+            m.lookup(&mut entry, table, row);
             m.mul(&mut power, &entry);
         }
         power

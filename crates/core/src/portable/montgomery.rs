@@ -86,7 +86,8 @@ impl ModMul for Montgomery {
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {
         let mut value = limbs::zeroed(x.len());
-        self.product = limbs::resized(x, 2 * x.len());
+        self.product.fill(0);
+        self.product[..x.len()].copy_from_slice(x);
         self.reduce(&mut value);
         vec![Uint::from_words(&value, self.modulus.bits())]
     }

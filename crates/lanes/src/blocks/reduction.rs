@@ -41,7 +41,7 @@ impl<C: Columns> Reducer<C> {
         let Shape { limbs, rows, .. } = shape;
         let mut reducer = Self {
             rows,
-            modulus: Buffer::new(modulus[..limbs].into()),
+            modulus: modulus[..limbs].into(),
             negated_inverse: buffer(negated_inverse, 1),
             matrix: buffer(c.zero(), rows * limbs),
             matrix_excess: buffer(c.zero(), limbs),

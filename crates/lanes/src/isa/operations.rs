@@ -1,7 +1,5 @@
 //! The traits that each instruction set implements.
 
-use zeroize::Zeroize;
-
 /// The most lanes of any instruction set.
 pub const MAX_LANES: usize = 8;
 
@@ -9,7 +7,7 @@ pub const MAX_LANES: usize = 8;
 #[doc(hidden)]
 pub trait InstructionSet: Copy + Send + Sync + 'static {
     const LANES: usize;
-    type Vector: Copy + Zeroize + Send + Sync;
+    type Vector: Copy + Send + Sync;
 
     /// The token, if the processor has its instructions.
     fn detect() -> Option<Self>;

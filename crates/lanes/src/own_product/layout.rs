@@ -30,8 +30,9 @@ pub fn pack<'v, P: Product>(
     let mut packed = zeroed(isa, vectors);
     for (lane, value) in values.into_iter().enumerate() {
         let rows = isa.words_mut(&mut packed).chunks_exact_mut(stride::<P>());
-        for (place, row) in rows.take((64 * value.len()).div_ceil(P::RADIX)).enumerate() {
-            row[lane % 8] |= convert::limb(value, P::RADIX, place) << (lane / 8 * 32);
+        let rows = rows.take((64 * value.len()).div_ceil(P::RADIX));
+        for (row, limb) in rows.zip(limbs::digits(value, P::RADIX)) {
+            row[lane % 8] |= limb << (lane / 8 * 32);
         }
     }
     packed

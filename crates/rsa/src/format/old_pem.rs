@@ -4,7 +4,7 @@ use super::armour::SecretBytes;
 use super::encrypted::{OLD_CIPHER, as_wrong_password};
 use super::found::Unlock;
 use crate::{Error, Result};
-use aes::{Aes128, Aes192, Aes256};
+use aes::{Aes128Dec, Aes192Dec, Aes256Dec};
 use cbc::cipher::block_padding::Pkcs7;
 use cbc::cipher::{BlockCipherDecrypt, BlockModeDecrypt, KeyInit, KeyIvInit};
 use des::TdesEde3;
@@ -15,9 +15,9 @@ use zeroize::Zeroizing;
 pub(super) fn locked(header: &str, mut buffer: SecretBytes) -> Result<Unlock> {
     let (cipher, iv) = header.trim().split_once(',').unwrap_or_default();
     let decrypt = match cipher {
-        "AES-128-CBC" => decrypt::<Aes128>,
-        "AES-192-CBC" => decrypt::<Aes192>,
-        "AES-256-CBC" => decrypt::<Aes256>,
+        "AES-128-CBC" => decrypt::<Aes128Dec>,
+        "AES-192-CBC" => decrypt::<Aes192Dec>,
+        "AES-256-CBC" => decrypt::<Aes256Dec>,
         "DES-EDE3-CBC" => decrypt::<TdesEde3>,
         _ => return Err(OLD_CIPHER),
     };

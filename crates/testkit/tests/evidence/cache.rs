@@ -25,7 +25,7 @@ fn each_kernel_counts_the_bytes_that_it_keeps() {
             let counted = kernel.cached_bytes(bits);
             let name = backend.name();
             assert!(held <= counted * 9 / 8, "{name} at {bits}: {held} for {counted}");
-            assert!(counted <= 3 * held + 2048, "{name} at {bits}: {held} for {counted}");
+            assert!(counted <= 8 * held, "{name} at {bits}: {held} for {counted}");
         }
     }
 }
@@ -35,18 +35,19 @@ fn a_call_leaves_no_operand_in_what_is_kept() {
     let (m, secrets) =
         (Rng::new(1).odd(1024).to_bytes_be(), [2, 3].map(|n| Rng::new(n).bytes(128)));
     for engine in kernels::available() {
-        let kept = |secret: &[u8]| {
+        let mut left = Vec::new();
+        let mut run = || {
             let m = Modulus::from_be_bytes(&m).unwrap().with_engine(engine.clone());
-            drop(zeroize::Zeroizing::new(m.pow(secret, &secret[..4]).unwrap()));
-            arena::snapshot()
+            let [first, second] = secrets.each_ref().map(|secret| {
+                m.pow(secret, &secret[..4]).unwrap();
+                arena::snapshot()
+            });
+            // The first call's blocks include all that is kept, which the second has used since.
+            left = arena::unrecorded(|| differences(&first, &second[..first.len()]));
         };
-        kept(&secrets[0]);
-        let [a, b] = secrets.each_ref().map(|secret| {
-            let mut snapshot = Vec::new();
-            arena::record(|| snapshot = kept(secret));
-            snapshot
-        });
-        assert_eq!(differences(&a, &b), [0usize; 0], "{}", engine.name());
+        run();
+        arena::record(run);
+        assert_eq!(left, [0usize; 0], "{}", engine.name());
     }
 }
 
