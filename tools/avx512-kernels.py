@@ -88,7 +88,9 @@ def check_code(name: str, path: list[int], code: list[str], mca: bool) -> list[s
         faults.append(f"{name}: found no inner loop")
     inner = {text for turn in turns for text in turn}
     faults += [f"{name}: in a loop, {t}" for t in inner if SPILL.match(t) or t.startswith("call")]
-    if bits == "1024":
+    if backend not in COUNTS:
+        faults.append(f"{backend} has no entry in COUNTS")
+    elif bits == "1024":
         count = sum(1 for text in code if MULTIPLY.match(text))
         expected = COUNTS[backend][operation == "square"]
         print(f"{name}: {count} multiplications for the method's {expected},", end=" ")

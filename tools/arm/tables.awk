@@ -1,6 +1,6 @@
 # Formats the lines of `estimate`. For each size, `portable` and `instructions` come first.
 BEGIN {
-    print "| Bits | Backend | Lanes | Instructions | Neoverse N1 | Neoverse V2 | Apple M1 |"
+    print "| Bits | Kernel | Lanes | Instructions | Neoverse N1 | Neoverse V2 | Apple M1 |"
     printf "|---:|---|---:|---:|---:|---:|---:|"
 }
 {
@@ -9,7 +9,6 @@ BEGIN {
     # A whole call is too long for llvm-mca, so it gets the cycles per instruction of `mul`.
     if (measure == "instructions") products_in_call = $9 / mul
     call = products_in_call * mul
-    sub(/-(pair|four)$/, "", name)
     bit = square + (lookup + mul) / window
     if (measure == "instructions") printf "\n| %d | `%s` | %d |", bits, name, lanes
     printf " %.0f |", bit / lanes
@@ -19,7 +18,7 @@ BEGIN {
     cost[1] = call + 2 ^ window * mul + bits * bit
     cost[2] = call - mul + 16 * square
     cost[3] = call
-    row = measure ": (\"" name "\", " lanes
+    row = name ": (" measure
     if (name != "portable" && !((row, 1) in line)) rows[++count] = row
     for (i = 1; i <= 3; i++) {
         if (name == "portable") unit[measure, i] = cost[i]

@@ -2,10 +2,11 @@
 source tools/isa/env.sh
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-paths=(portable neon fma-neon-pair fma-neon-four)
-cargo build -q --release --target aarch64-unknown-linux-gnu -p modlane-neon --example steps
+mapfile -t paths < <(tools/kernels aarch64 | cut -f1)
+((${#paths[@]}))
+cargo build -q --release --target aarch64-unknown-linux-gnu -p modlane --example steps
 
-# trace BACKEND BITS: sets $lanes and $window, and writes every instruction that one step runs to
+# trace KERNEL BITS: sets $lanes and $window, and writes every instruction that one step runs to
 # $work/{square,lookup,mul,call}, as address, function, text and code, with tabs.
 trace() {
     local program=${CARGO_TARGET_DIR:-target}/aarch64-unknown-linux-gnu/release/examples/steps shape
@@ -21,8 +22,8 @@ trace() {
         /^Trace/ {
             if (listing != "") { block[$4] = listing; listing = "" }
             if ($5 ~ /trace_mark/) marks++
-            else if (marks in step) printf "%s", block[$4] > (work "/" step[marks])
+            else if (marks % 2) printf "%s", block[$4] > (work "/" step[(marks + 1) / 2])
         }
-        END { if (marks != 5) { print "trace: found " marks + 0 " of 5 marks" > "/dev/stderr"; exit 1 } }
+        END { if (marks != 8) { print "trace: found " marks + 0 " of 8 marks" > "/dev/stderr"; exit 1 } }
     ' "$work/log"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: setup.sh aarch64 | avx512 | valgrind | valgrind-aarch64 | qemu | mca | fuzz | std:TARGET ...
+# Usage: setup.sh aarch64 | avx512 | valgrind | valgrind-aarch64 | qemu | mca | fuzz | api | std:TARGET ...
 # For Debian 12, as root. Steps already done are skipped.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
@@ -87,6 +87,7 @@ for step; do
     valgrind-aarch64) need qemu-user binutils; valgrind_aarch64 ;;
     qemu) need qemu-user ;;
     fuzz) need g++ openssl openssh-client; command -v cargo-fuzz >/dev/null || cargo install -q --debug --locked cargo-fuzz ;;
+    api) cargo public-api --version 2>/dev/null | grep -q ' 0\.52\.' || cargo install -q --debug --locked cargo-public-api@0.52.0 --force ;;
     mca) need llvm-22 ;;
     std:x86_64-pc-windows-gnu) need binutils-mingw-w64-x86-64; build_std "${step#std:}" ;;
     std:*) build_std "${step#std:}" ;;

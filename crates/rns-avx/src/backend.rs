@@ -29,6 +29,7 @@ macro_rules! backend {
             }
         }
 
+        #[doc(hidden)]
         impl Kernel for $backend {
             const NAME: &'static str = $name;
             const LANES: usize = 1;

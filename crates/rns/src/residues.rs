@@ -24,9 +24,14 @@ impl Residues {
 
     /// `value(i)` in channel `i`.
     pub fn from_fn(channels: usize, mut value: impl FnMut(usize) -> u32) -> Self {
-        let mut residues = Self::zeroed(channels);
-        each_mut(&mut residues).enumerate().for_each(|(i, residue)| *residue = value(i));
-        residues
+        // One loop for all callers, which only set up constants.
+        #[inline(never)]
+        fn fill(channels: usize, value: &mut dyn FnMut(usize) -> u32) -> Residues {
+            let mut residues = Residues::zeroed(channels);
+            each_mut(&mut residues).enumerate().for_each(|(i, residue)| *residue = value(i));
+            residues
+        }
+        fill(channels, &mut value)
     }
 
     /// The word of one channel.

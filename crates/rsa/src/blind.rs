@@ -16,6 +16,8 @@
 //! # Ok::<(), modlane_rsa::Error>(())
 //! ```
 
+// Functions here are `#[inline]`, so that only the programs which call them compile them.
+
 use crate::arithmetic::{invert, mul_mod, remainder};
 use crate::operation::{private_batch, release};
 use crate::scheme::{Message, taler};
@@ -42,15 +44,18 @@ pub enum Variant {
 
 impl Variant {
     /// The scheme that verifies the finished signature.
+    #[inline]
     pub fn scheme(self) -> Scheme {
         self.pss().into()
     }
 
+    #[inline]
     pub(crate) fn pss(self) -> Pss {
         let salted = matches!(self, Self::PssRandomized | Self::PssDeterministic);
         Pss::new(Hash::Sha384).salt(if salted { Salt::DigestLength } else { Salt::Exact(0) })
     }
 
+    #[inline]
     fn prefix_len(self) -> usize {
         if matches!(self, Self::PssRandomized | Self::PssZeroRandomized) { PREFIX_LEN } else { 0 }
     }
@@ -71,6 +76,7 @@ impl Request {
     /// # Errors
     /// As for [`PublicKey::check_scheme`], and [`Error::InconsistentKey`] for a hostile key that
     /// would let the signer recognise the message.
+    #[inline]
     pub fn rfc9474(key: &PublicKey, variant: Variant, message: &[u8]) -> Result<Self> {
         key.check_scheme(variant.scheme())?;
         let mut prepared = Zeroizing::new(vec![0; variant.prefix_len() + message.len()]);
@@ -89,10 +95,12 @@ impl Request {
     ///
     /// # Errors
     /// As for [`rfc9474`](Self::rfc9474).
+    #[inline]
     pub fn taler(key: &PublicKey, message: &[u8], secret: &[u8; 32]) -> Result<Self> {
         Self::taler_with_salt(key, message, secret, taler::BLINDING_SALT)
     }
 
+    #[inline]
     pub(crate) fn taler_with_salt(
         key: &PublicKey,
         message: &[u8],
@@ -105,6 +113,7 @@ impl Request {
         Self::new(key, scheme, message, &encoded, &taler::blinding_factor(key, salt, secret))
     }
 
+    #[inline]
     pub(crate) fn new(
         key: &PublicKey,
         scheme: Scheme,
@@ -128,12 +137,14 @@ impl Request {
     }
 
     /// What to send to the signer. It is as long as the modulus.
+    #[inline]
     pub fn blinded(&self) -> &[u8] {
         &self.blinded
     }
 
     /// What the signature covers, and verifiers need: the message, after 32 random bytes in the
     /// randomized variants.
+    #[inline]
     pub fn message(&self) -> &[u8] {
         &self.message
     }
@@ -142,6 +153,7 @@ impl Request {
     ///
     /// # Errors
     /// One that [is a bad signature](Error::is_bad_signature).
+    #[inline]
     pub fn finalize(&self, reply: &[u8]) -> Result<Vec<u8>> {
         let reply = self.key.parse_signature(self.scheme, reply)?;
         let signature = release(&mul_mod(&reply, &self.inverse, &self.key.numbers.modulus))?;
@@ -169,6 +181,7 @@ pub struct SigningKey {
 
 impl SigningKey {
     /// A signer for all variants of RFC 9474, though a key should serve only one of them.
+    #[inline]
     pub fn rfc9474(key: PrivateKey) -> Self {
         Self { key, takes_short: false }
     }
@@ -177,11 +190,13 @@ impl SigningKey {
     ///
     /// # Errors
     /// [`Error::KeyRestricted`] if the key is for PSS alone.
+    #[inline]
     pub fn taler(key: PrivateKey) -> Result<Self> {
         key.public_key().check_unrestricted().map(|()| Self { key, takes_short: true })
     }
 
     /// The key that clients and verifiers need.
+    #[inline]
     pub fn public_key(&self) -> &PublicKey {
         self.key.public_key()
     }
@@ -190,11 +205,13 @@ impl SigningKey {
     ///
     /// # Errors
     /// [`Error::InputLength`], [`Error::InputOutOfRange`], or a result that fails its check.
+    #[inline]
     pub fn sign(&self, blinded: &[u8]) -> Result<Vec<u8>> {
         self.sign_batch(&[blinded]).remove(0)
     }
 
     /// Signs many blinded messages side by side. Results are in order, and a bad one fails alone.
+    #[inline]
     pub fn sign_batch<B: AsRef<[u8]> + Sync>(&self, blinded: &[B]) -> Vec<Result<Vec<u8>>> {
         private_batch(
             self.key.engine(),
@@ -205,6 +222,7 @@ impl SigningKey {
         )
     }
 
+    #[inline]
     fn parse(&self, blinded: &[u8]) -> Result<Uint> {
         self.public_key().residue(blinded, !self.takes_short)
     }
@@ -212,6 +230,7 @@ impl SigningKey {
 
 /// [`SigningKey::sign_batch`] with a key for each message, as for coins of several
 /// denominations, all on `engine`.
+#[inline]
 pub fn sign_batch<B>(engine: &Engine, jobs: &[(&SigningKey, B)]) -> Vec<Result<Vec<u8>>>
 where
     B: AsRef<[u8]> + Sync,

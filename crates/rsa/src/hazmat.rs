@@ -15,6 +15,8 @@
 //! # Ok::<(), modlane_rsa::Error>(())
 //! ```
 
+// Functions here are `#[inline]`, so that only the programs which call them compile them.
+
 use crate::operation::{private_batch, release};
 use crate::{PrivateKey, PublicKey, Result};
 use zeroize::Zeroizing;
@@ -23,6 +25,7 @@ use zeroize::Zeroizing;
 ///
 /// # Errors
 /// An input of the wrong length or not below the modulus, or a key that is restricted to PSS.
+#[inline]
 pub fn public_op(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>> {
     key.check_unrestricted()?;
     release(&key.raise(&key.residue(input, true)?)?)
@@ -32,11 +35,13 @@ pub fn public_op(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>> {
 ///
 /// # Errors
 /// As for [`public_op`], and a result that fails its check.
+#[inline]
 pub fn private_op(key: &PrivateKey, input: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
     private_op_batch(key, &[input]).remove(0)
 }
 
 /// [`private_op`] side by side. Results are in order, and a bad input fails alone.
+#[inline]
 pub fn private_op_batch<I>(key: &PrivateKey, inputs: &[I]) -> Vec<Result<Zeroizing<Vec<u8>>>>
 where
     I: AsRef<[u8]> + Sync,

@@ -1,5 +1,7 @@
 //! RSAES-OAEP of RFC 8017, section 7.1.
 
+// Functions here are `#[inline]`, so that only the programs which call them compile them.
+
 use crate::operation::{private_batch, release};
 use crate::{Error, Hash, PrivateKey, PublicKey, Result, random};
 use modlane_core::Uint;
@@ -48,6 +50,7 @@ impl<'a> Oaep<'a> {
     /// # Errors
     /// [`Error::KeyRestricted`], or [`Error::UnsupportedScheme`] if the key is too short for the
     /// hash.
+    #[inline]
     pub fn max_message_len(self, key: &PublicKey) -> Result<usize> {
         key.check_unrestricted()?;
         key.byte_len().checked_sub(2 * self.hash.output_len() + 2).ok_or_else(|| {
@@ -57,6 +60,7 @@ impl<'a> Oaep<'a> {
     }
 
     /// The seed must be as long as a digest.
+    #[inline]
     pub(crate) fn encrypt(self, key: &PublicKey, message: &[u8], seed: &[u8]) -> Result<Vec<u8>> {
         let max = self.max_message_len(key)?;
         if message.len() > max {
@@ -109,6 +113,7 @@ impl PublicKey {
     ///
     /// # Errors
     /// [`Error::MessageTooLong`], or as for [`Oaep::max_message_len`].
+    #[inline]
     pub fn encrypt(&self, oaep: Oaep<'_>, message: &[u8]) -> Result<Vec<u8>> {
         oaep.encrypt(self, message, &random::secret_bytes(oaep.hash.output_len())?)
     }
@@ -120,11 +125,13 @@ impl PrivateKey {
     /// # Errors
     /// [`Error::Decryption`] for every fault of the ciphertext, after the same work. Others do
     /// not depend on the ciphertext.
+    #[inline]
     pub fn decrypt(&self, oaep: Oaep<'_>, ciphertext: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
         self.decrypt_batch(oaep, &[ciphertext]).remove(0)
     }
 
     /// Decrypts many messages side by side. Results are in order, and a bad one fails alone.
+    #[inline]
     pub fn decrypt_batch<C>(
         &self,
         oaep: Oaep<'_>,

@@ -16,6 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Functions here are `#[inline]`, so that only the programs which call them compile them.
+
 pub use pkcs8::spki;
 pub use {pkcs1, pkcs8, signature};
 
@@ -33,18 +35,21 @@ use signature::hazmat::{PrehashSigner, PrehashVerifier};
 pub struct Signature(Vec<u8>);
 
 impl From<&[u8]> for Signature {
+    #[inline]
     fn from(bytes: &[u8]) -> Self {
         Self(bytes.into())
     }
 }
 
 impl From<Signature> for Vec<u8> {
+    #[inline]
     fn from(signature: Signature) -> Self {
         signature.0
     }
 }
 
 impl AsRef<[u8]> for Signature {
+    #[inline]
     fn as_ref(&self) -> &[u8] {
         &self.0
     }
@@ -55,6 +60,7 @@ impl signature::SignatureEncoding for Signature {
 }
 
 impl spki::SignatureBitStringEncoding for Signature {
+    #[inline]
     fn to_bitstring(&self) -> der::Result<BitString> {
         BitString::from_bytes(&self.0)
     }
@@ -72,18 +78,21 @@ impl SigningKey {
     ///
     /// # Errors
     /// As for [`PrivateKey::check_scheme`].
+    #[inline]
     pub fn new(key: PrivateKey, scheme: Scheme) -> Result<Self, Error> {
         key.check_scheme(scheme).map(|()| Self { key, scheme })
     }
 }
 
 impl signature::Signer<Signature> for SigningKey {
+    #[inline]
     fn try_sign(&self, message: &[u8]) -> signature::Result<Signature> {
         Ok(Signature(self.key.sign(self.scheme, message)?))
     }
 }
 
 impl PrehashSigner<Signature> for SigningKey {
+    #[inline]
     fn sign_prehash(&self, digest: &[u8]) -> signature::Result<Signature> {
         Ok(Signature(self.key.sign_digest(self.scheme, digest)?))
     }
@@ -92,6 +101,7 @@ impl PrehashSigner<Signature> for SigningKey {
 impl signature::Keypair for SigningKey {
     type VerifyingKey = VerifyingKey;
 
+    #[inline]
     fn verifying_key(&self) -> VerifyingKey {
         VerifyingKey { key: self.key.public_key().clone(), scheme: self.scheme }
     }
@@ -99,6 +109,7 @@ impl signature::Keypair for SigningKey {
 
 /// Fails for the Full Domain Hashes, which have no identifier, and for a salt past 255 bytes.
 impl spki::DynSignatureAlgorithmIdentifier for SigningKey {
+    #[inline]
     fn signature_algorithm_identifier(&self) -> spki::Result<spki::AlgorithmIdentifierOwned> {
         match self.scheme.0 {
             Kind::Pkcs1(hash) => Ok(export::with_null(pkcs1_signature_oid(hash))),
@@ -112,6 +123,7 @@ impl spki::DynSignatureAlgorithmIdentifier for SigningKey {
 }
 
 /// RFC 8017, A.2.4.
+#[inline]
 fn pkcs1_signature_oid(hash: Hash) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(match hash {
         Hash::Sha1 => "1.2.840.113549.1.1.5",
@@ -134,54 +146,63 @@ impl VerifyingKey {
     ///
     /// # Errors
     /// As for [`PublicKey::check_scheme`].
+    #[inline]
     pub fn new(key: PublicKey, scheme: Scheme) -> Result<Self, Error> {
         key.check_scheme(scheme).map(|()| Self { key, scheme })
     }
 }
 
 impl signature::Verifier<Signature> for VerifyingKey {
+    #[inline]
     fn verify(&self, message: &[u8], signature: &Signature) -> signature::Result<()> {
         Ok(self.key.verify(self.scheme, message, &signature.0)?)
     }
 }
 
 impl PrehashVerifier<Signature> for VerifyingKey {
+    #[inline]
     fn verify_prehash(&self, digest: &[u8], signature: &Signature) -> signature::Result<()> {
         Ok(self.key.verify_digest(self.scheme, digest, &signature.0)?)
     }
 }
 
 impl spki::EncodePublicKey for VerifyingKey {
+    #[inline]
     fn to_public_key_der(&self) -> spki::Result<Document> {
         self.key.to_public_key_der()
     }
 }
 
 impl From<Error> for signature::Error {
+    #[inline]
     fn from(error: Error) -> Self {
         Self::from_source(error)
     }
 }
 
 impl spki::EncodePublicKey for PublicKey {
+    #[inline]
     fn to_public_key_der(&self) -> spki::Result<Document> {
         Ok(self.spki()?)
     }
 }
 
 impl pkcs8::EncodePrivateKey for PrivateKey {
+    #[inline]
     fn to_pkcs8_der(&self) -> pkcs8::Result<SecretDocument> {
         Ok(self.pkcs8()?)
     }
 }
 
 impl pkcs1::EncodeRsaPublicKey for PublicKey {
+    #[inline]
     fn to_pkcs1_der(&self) -> pkcs1::Result<Document> {
         Ok(self.pkcs1()?)
     }
 }
 
 impl pkcs1::EncodeRsaPrivateKey for PrivateKey {
+    #[inline]
     fn to_pkcs1_der(&self) -> pkcs1::Result<SecretDocument> {
         Ok(self.pkcs1()?)
     }
@@ -189,10 +210,12 @@ impl pkcs1::EncodeRsaPrivateKey for PrivateKey {
 
 // The decoding traits take no options, and their errors have no room for our reasons.
 
+#[inline]
 fn public(parts: Result<Parts, Error>) -> Option<PublicKey> {
     PublicKey::from_parts(&parts.ok()?, &KeyOptions::new()).ok()
 }
 
+#[inline]
 fn private(parts: Result<Parts, Error>) -> Option<PrivateKey> {
     PrivateKey::from_parts(&parts.ok()?, &KeyOptions::new()).ok()
 }
@@ -200,6 +223,7 @@ fn private(parts: Result<Parts, Error>) -> Option<PrivateKey> {
 impl TryFrom<SubjectPublicKeyInfoRef<'_>> for PublicKey {
     type Error = spki::Error;
 
+    #[inline]
     fn try_from(info: SubjectPublicKeyInfoRef<'_>) -> spki::Result<Self> {
         public(asn1::spki(&info.to_der()?)).ok_or(spki::Error::KeyMalformed)
     }
@@ -208,6 +232,7 @@ impl TryFrom<SubjectPublicKeyInfoRef<'_>> for PublicKey {
 impl TryFrom<PrivateKeyInfoRef<'_>> for PrivateKey {
     type Error = pkcs8::Error;
 
+    #[inline]
     fn try_from(info: PrivateKeyInfoRef<'_>) -> pkcs8::Result<Self> {
         let der = SecretDocument::encode_msg(&info)?;
         private(asn1::pkcs8(der.as_bytes())).ok_or(KeyError::Invalid.into())
@@ -215,12 +240,14 @@ impl TryFrom<PrivateKeyInfoRef<'_>> for PrivateKey {
 }
 
 impl pkcs1::DecodeRsaPublicKey for PublicKey {
+    #[inline]
     fn from_pkcs1_der(der: &[u8]) -> pkcs1::Result<Self> {
         public(asn1::pkcs1_public(der)).ok_or(pkcs1::Error::KeyMalformed)
     }
 }
 
 impl pkcs1::DecodeRsaPrivateKey for PrivateKey {
+    #[inline]
     fn from_pkcs1_der(der: &[u8]) -> pkcs1::Result<Self> {
         private(asn1::pkcs1_private(der)).ok_or(pkcs1::Error::KeyMalformed)
     }

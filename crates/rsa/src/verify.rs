@@ -87,7 +87,7 @@ fn verify_all<'a, T: Sync>(
     let mut coins: Vec<_> = (0..items.len())
         .filter(|&i| job(i).scheme == Scheme::taler() && verdicts[i].is_ok())
         .collect();
-    coins.sort_by_key(key);
+    coins.sort_unstable_by_key(key);
     let groups = coins.chunk_by(|a, b| key(a) == key(b)).flat_map(|c| c.chunks(TESTED_TOGETHER));
     let refused = engine.map(&groups.collect::<Vec<_>>(), |group| {
         if taler::are_coprime(job(group[0]).key, group.iter().map(|&i| job(i).signature)) {

@@ -3,10 +3,12 @@
 pub mod arena;
 pub mod kernels;
 pub mod keys;
+#[cfg(feature = "trials")]
 pub mod trials;
 pub mod vectors;
 pub mod workload;
 
+#[cfg(feature = "trials")]
 mod known_answers;
 
 pub use modlane_conformance::{self as conformance, numbers};

@@ -15,6 +15,7 @@ use barrett::Barrett;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Portable;
 
+#[doc(hidden)]
 impl Kernel for Portable {
     const NAME: &'static str = "portable";
     const LANES: usize = 1;

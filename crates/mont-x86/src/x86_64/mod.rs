@@ -21,6 +21,7 @@ use modlane_core::wiped::{Boxed, boxed};
 use modlane_core::{Kernel, MAX_MODULUS_BITS, Modulus};
 pub use token::Adx;
 
+#[doc(hidden)]
 impl Kernel for Adx {
     const NAME: &'static str = "adx";
     const LANES: usize = 1;

@@ -1,29 +1,39 @@
-//! The public key of an X.509 certificate.
+//! The public key of an X.509 certificate: RFC 5280, section 4.1.
 
 use super::{asn1, found};
+use crate::Result;
 use crate::key::Parts;
-use crate::{Error, Result};
-use pkcs8::der::{Decode, Encode};
+use pkcs8::der::asn1::AnyRef;
+use pkcs8::der::{self, Decode, Reader, SliceReader};
 use std::collections::HashSet;
-use x509_cert::certificate::{CertificateInner, Raw};
 
 /// The key of the one certificate that issued none of the others, in whatever order they come.
 pub(super) fn leaf(chain: Vec<Result<Vec<u8>>>) -> Result<Parts> {
+    let chain = chain.into_iter().collect::<Result<Vec<_>>>()?;
     let (mut issuers, mut subjects) = (HashSet::new(), Vec::new());
-    for der in chain {
-        // `Raw` takes the overlong serial numbers that some authorities issue, and what follows
-        // a certificate is OpenSSL's trust settings.
-        let (certificate, _) =
-            CertificateInner::<Raw>::from_der_partial(&der?).map_err(asn1::damaged)?;
-        let signed = certificate.tbs_certificate();
-        let subject = signed.subject().to_der().map_err(Error::malformed)?;
-        let issuer = signed.issuer().to_der().map_err(Error::malformed)?;
+    for der in &chain {
+        let [_serial, _algorithm, issuer, _validity, subject, key] =
+            signed_fields(der).map_err(asn1::damaged)?;
         if issuer != subject {
             issuers.insert(issuer);
         }
-        let key = signed.subject_public_key_info().to_der().map_err(Error::malformed)?;
         subjects.push((subject, key));
     }
     let leaves = subjects.iter().filter(|(subject, _)| !issuers.contains(subject));
     found::only(leaves.map(|(_, key)| asn1::spki(key)).collect::<Result<_>>()?)
+}
+
+/// The six after the optional version, each as DER. None is interpreted, so the overlong serial
+/// numbers of some authorities pass. What follows a certificate is OpenSSL's trust settings.
+fn signed_fields(der: &[u8]) -> der::Result<[&[u8]; 6]> {
+    let (certificate, _) = AnyRef::from_der_partial(der)?;
+    let (signed, _) = AnyRef::from_der_partial(certificate.value())?;
+    let (mut reader, mut fields) = (SliceReader::new(signed.value())?, [&[][..]; 6]);
+    if der::Tag::peek(&reader)?.is_context_specific() {
+        reader.tlv_bytes()?;
+    }
+    for field in &mut fields {
+        *field = reader.tlv_bytes()?;
+    }
+    Ok(fields)
 }

@@ -1,5 +1,7 @@
 //! Writes keys as DER and PEM. DER drops a number's leading zeros, which its length then shows.
 
+// Functions here are `#[inline]`, so that only the programs which call them compile them.
+
 use super::armour::SecretBytes;
 use super::asn1::{MGF1, PSS};
 use crate::key::Usage;
@@ -24,15 +26,18 @@ pub(super) struct SecretNumbers {
 
 impl PublicKey {
     /// The key as SPKI, the usual DER of a public key.
+    #[inline]
     pub fn to_der(&self) -> Vec<u8> {
         self.spki().expect(ENCODES).into_vec()
     }
 
     /// The key as SPKI in PEM (`BEGIN PUBLIC KEY`).
+    #[inline]
     pub fn to_pem(&self) -> String {
         self.spki().and_then(|der| der.to_pem("PUBLIC KEY", LineEnding::LF)).expect(ENCODES)
     }
 
+    #[inline]
     pub(crate) fn pkcs1(&self) -> der::Result<Document> {
         Document::encode_msg(&RsaPublicKeyRef {
             modulus: UintRef::new(self.modulus())?,
@@ -40,6 +45,7 @@ impl PublicKey {
         })
     }
 
+    #[inline]
     pub(crate) fn spki(&self) -> der::Result<Document> {
         Document::encode_msg(&SubjectPublicKeyInfoRef {
             algorithm: self.algorithm()?.owned_to_ref(),
@@ -47,6 +53,7 @@ impl PublicKey {
         })
     }
 
+    #[inline]
     fn algorithm(&self) -> der::Result<AlgorithmIdentifierOwned> {
         match self.numbers.usage {
             Usage::Any => Ok(with_null(pkcs1::ALGORITHM_OID)),
@@ -58,15 +65,18 @@ impl PublicKey {
 
 impl PrivateKey {
     /// The key as PKCS#8, not encrypted.
+    #[inline]
     pub fn to_der(&self) -> Zeroizing<Vec<u8>> {
         self.pkcs8().expect(ENCODES).to_bytes()
     }
 
     /// The key as PKCS#8 in PEM (`BEGIN PRIVATE KEY`), not encrypted.
+    #[inline]
     pub fn to_pem(&self) -> Zeroizing<String> {
         self.pkcs8().and_then(|der| der.to_pem("PRIVATE KEY", LineEnding::LF)).expect(ENCODES)
     }
 
+    #[inline]
     pub(super) fn secret_numbers(&self) -> SecretNumbers {
         let bytes = |number: &Uint| {
             let mut bytes = Zeroizing::new(number.to_be_bytes());
@@ -78,6 +88,7 @@ impl PrivateKey {
         SecretNumbers { exponent: bytes(&self.secret.exponent), factors: factors.collect() }
     }
 
+    #[inline]
     pub(crate) fn pkcs1(&self) -> der::Result<SecretDocument> {
         let SecretNumbers { exponent, factors } = self.secret_numbers();
         let factors = factors.iter().map(|[prime, exponent, coefficient]| {
@@ -102,6 +113,7 @@ impl PrivateKey {
         })
     }
 
+    #[inline]
     pub(crate) fn pkcs8(&self) -> der::Result<SecretDocument> {
         SecretDocument::encode_msg(&PrivateKeyInfoRef::new(
             self.public_key().algorithm()?.owned_to_ref(),
@@ -110,10 +122,12 @@ impl PrivateKey {
     }
 }
 
+#[inline]
 pub(crate) fn with_null(oid: pkcs8::ObjectIdentifier) -> AlgorithmIdentifierOwned {
     AlgorithmIdentifier { oid, parameters: Some(Any::null()) }
 }
 
+#[inline]
 pub(crate) fn pss_algorithm(pss: Pss, salt_len: usize) -> der::Result<AlgorithmIdentifierOwned> {
     let identifier = |hash: Hash| with_null(hash.oid());
     let parameters = RsaPssParamsOwned {

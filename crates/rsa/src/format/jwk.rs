@@ -122,6 +122,7 @@ fn push_public(json: &mut String, key: &PublicKey) {
 
 impl PublicKey {
     /// The key as a JWK, which has no place for a restriction to PSS.
+    #[inline]
     pub fn to_jwk(&self) -> String {
         let mut json = String::new();
         push_public(&mut json, self);
@@ -131,6 +132,7 @@ impl PublicKey {
 
 impl PrivateKey {
     /// The key as a JWK, not encrypted. A JWK has no place for a restriction to PSS.
+    #[inline]
     pub fn to_jwk(&self) -> Zeroizing<String> {
         let SecretNumbers { exponent, factors } = self.secret_numbers();
         // n, and each of the three lists, take a third more than the modulus.

@@ -15,7 +15,7 @@ pub fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let (values_count, backend, cases) = match &arguments[..] {
-        ["--list"] => return kernels::available().iter().for_each(|b| println!("{}", b.name())),
+        ["--list"] => return list(),
         ["--ignore-values", backend, cases @ ..] => (false, *backend, cases),
         [backend, cases @ ..] => (true, *backend, cases),
         [] => panic!("usage: taint [--ignore-values] BACKEND CASE..."),
@@ -44,6 +44,12 @@ pub fn main() {
         println!("{backend} {case}: {} reports", memcheck::reports() - before);
     }
     memcheck::reasons().iter().for_each(|reason| println!("declassified: {reason}"));
+}
+
+/// Valgrind has no AVX-512, so those kernels are left to `tools/check-avx512`.
+fn list() {
+    let rows = kernels::rows().filter(|row| !row.detection.needs.contains("AVX-512"));
+    rows.for_each(|row| println!("{}", row.kernel));
 }
 
 /// The big-endian bytes of `value`, tainted.

@@ -1,7 +1,7 @@
-//! `taint [--ignore-values] BACKEND CASE...`: the program that `tools/check-taint` runs.
+//! `taint [--ignore-values] KERNEL CASE...`: the program that `tools/check-taint` runs.
 //!
 //! It tells valgrind's memcheck that the secrets are uninitialised, so that every branch and
-//! address which depends on one is reported. `taint --list` names the backends that are detected.
+//! address which depends on one is reported. `taint --list` names the kernels that it can check.
 
 #[cfg(modlane_hooks)]
 mod arithmetic;

@@ -1,5 +1,6 @@
-# The tests and `modlane speed` on real processors. The full set of checks is .ci/run.
-name: hardware
+# The tests and `modlane speed` on real processors, the lint and the taint check.
+# The full set of checks is .ci/run.
+name: checks
 
 on:
   push:
@@ -11,6 +12,24 @@ permissions:
   contents: read
 
 jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --profile default && rustup default stable
+      - run: tools/lint
+      - run: tools/check-structure.py
+
+  taint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install stable --profile minimal && rustup default stable
+      - run: sudo apt-get update -q && sudo apt-get install -qy valgrind binutils
+      - run: tools/check-taint
+
   test:
     strategy:
       fail-fast: false
