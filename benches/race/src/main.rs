@@ -24,6 +24,8 @@ const SECTIONS: &[(&str, Section, &[usize])] = &[
     ("threads", ours::threads, &[2048]),
     ("two-cores", ours::two_cores, RSA_SIZES),
     ("tails", ours::tails, &[2048]),
+    ("short-batches", ours::short_batches, &[2048]),
+    ("many-keys", ours::many_keys, &[2048]),
     ("schemes", ours::schemes, &[2048]),
     ("load", ours::load, &[2048]),
     ("keygen", peers::keygen, &[2048, 3072]),
@@ -38,6 +40,7 @@ fn main() {
         eprintln!("unknown section {name}; there are: {}", known.join(", "));
         std::process::exit(2);
     }
+    eprintln!("{}", openssl::version::version());
     for &(name, section, usual_sizes) in SECTIONS {
         if names.is_empty() || names.iter().any(|wanted| wanted == name) {
             for &bits in if sizes.is_empty() { usual_sizes } else { &sizes } {
@@ -63,6 +66,12 @@ fn random_odd(bits: usize) -> Vec<u8> {
     let mut number = openssl::bn::BigNum::new().unwrap();
     number.rand(bits as i32, openssl::bn::MsbOption::ONE, true).unwrap();
     number.to_vec()
+}
+
+/// Whether a backend is worth a row for batches, and whether for single calls.
+fn rows(engine: &modlane::Engine) -> (bool, bool) {
+    let mut own = modlane::table::ROWS.iter().filter(|row| row.backend == engine.name());
+    (engine.lanes() > 1, engine.name() == "auto" || own.any(|row| row.jobs == 1))
 }
 
 /// `auto`, then each backend that runs here, or those that `BACKENDS` lists with commas.

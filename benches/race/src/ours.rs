@@ -1,9 +1,9 @@
 //! modlane against itself.
 
 use crate::race::Race;
-use crate::{engines, key, pool};
+use crate::{engines, key, pool, random_odd};
 use modlane_rsa::blind::{Request, SigningKey, Variant};
-use modlane_rsa::{Engine, Hash, Oaep, PrivateKey, Scheme};
+use modlane_rsa::{Engine, Hash, KeyOptions, Oaep, PrivateKey, PublicKey, Scheme};
 
 const MESSAGES: [[u8; 32]; 32] = [[7; 32]; 32];
 
@@ -20,13 +20,14 @@ pub fn two_cores(bits: usize) {
         key.clone()
             .with_engine(Engine::builder().backend(name).low_latency(low_latency).build().unwrap())
     };
-    let (one, two, two_auto, threads) =
-        (on(single, false), on(single, true), on("auto", true), pool(2));
+    let (one, two, threads) = (on(single, false), on(single, true), pool(2));
+    let (one_auto, two_auto) = (on("auto", false), on("auto", true));
     let run = |key: &PrivateKey| (0..RUN).for_each(|_| sign_all(key, fdh, 1));
 
     let mut race = Race::default();
     race.baseline(format!("{single}, one core"), RUN, || run(&one));
     race.entry(format!("{single}, two cores"), RUN, || threads.install(|| run(&two)));
+    race.entry("auto, one core", RUN, || run(&one_auto));
     race.entry("auto, two cores", RUN, || threads.install(|| run(&two_auto)));
     race.entry("two independent signers", 2 * RUN, || threads.broadcast(|_| run(&one)));
     race.report(format_args!("two-cores {bits}"));
@@ -66,6 +67,36 @@ pub fn tails(bits: usize) {
         let best = race.run();
         println!("  {len:<3}{:<12}{}", race.0[best].name, race.0[0].speed_over(&race.0[best]));
     }
+}
+
+/// A signature in a short batch, beside one in a long batch.
+pub fn short_batches(bits: usize) {
+    let (key, fdh) = (key(bits).0, Scheme::fdh(Hash::Sha256));
+    for engine in engines().into_iter().filter(|engine| engine.lanes() > 1) {
+        let (key, mut race) = (&key.clone().with_engine(engine.clone()), Race::default());
+        for len in (1..=9).chain([MESSAGES.len()]) {
+            race.add(len == MESSAGES.len(), len, len, move || sign_all(key, fdh, len));
+        }
+        race.report(format_args!("short-batches {bits}, {}", engine.name()));
+    }
+}
+
+/// The memory of a process that keeps many public keys, and uses each alone and in batches.
+pub fn many_keys(bits: usize) {
+    const KEYS: usize = 100_000;
+    let (options, signature) = (KeyOptions::new(), random_odd(bits - 1));
+    let (fdh, mut keys) = (Scheme::fdh(Hash::Sha256), Vec::new());
+    while keys.len() < KEYS {
+        // Most random numbers have a small factor, and are refused.
+        keys.extend(PublicKey::from_components(&random_odd(bits), &[1, 0, 1], &options));
+    }
+    for len in [1, 2, 8] {
+        let batch = vec![(MESSAGES[0], &signature); len];
+        assert!(keys.iter().flat_map(|key| key.verify_batch(fdh, &batch)).all(|ok| ok.is_err()));
+    }
+    let status = std::fs::read_to_string("/proc/self/status").expect("Linux");
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("a peak");
+    println!("\nmany-keys {bits}: {KEYS} keys; at the peak, {}", peak.trim());
 }
 
 pub fn schemes(bits: usize) {

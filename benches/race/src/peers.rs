@@ -2,7 +2,7 @@
 //! and pad by PKCS#1 v1.5, which they have in common. Our batches use FDH, which hashes more.
 
 use crate::race::{Race, seconds};
-use crate::{engines, key};
+use crate::{engines, key, rows};
 use modlane_rsa::{Hash, PrivateKey, Scheme};
 use openssl::{md::Md, pkey::PKey, pkey_ctx::PkeyCtx, sha::sha256};
 use rsa::pkcs8::DecodePrivateKey;
@@ -13,12 +13,6 @@ const BATCH: usize = 32;
 
 type RsaCrateKey = rsa::pkcs1v15::SigningKey<sha2::Sha256>;
 type SignInto = Box<dyn FnMut(&mut [u8])>;
-
-/// Whether a backend is worth a row for batches, and whether for single calls.
-fn rows(engine: &modlane::Engine) -> (bool, bool) {
-    let wide = engine.lanes() > 1;
-    (wide, !wide || ["auto", "ifma"].contains(&engine.name()))
-}
 
 pub fn sign(bits: usize) {
     let ((key, pkcs8), mut race) = (key(bits), Race::default());

@@ -2,7 +2,7 @@
 //! preparing that modulus. Ratios are to OpenSSL, and past 4096 bits to GMP.
 
 use crate::race::Race;
-use crate::{engines, gmp, random_odd as odd};
+use crate::{engines, gmp, random_odd as odd, rows};
 use crypto_bigint::{BoxedUint, Odd};
 use modlane::{Modulus, PowJob};
 use num_bigint::BigUint;
@@ -20,11 +20,18 @@ pub fn pow(bits: usize) {
 
     let mut race = Race::default();
     for engine in engines() {
-        let jobs = &jobs[..engine.lanes().min(BATCH)];
-        let name = format!("modlane pow_batch, {}", engine.name());
-        let takes =
-            Modulus::from_be_bytes(first[2]).unwrap().with_engine(engine.clone()).mul(&[], &[]);
-        if takes.is_ok() {
+        let (jobs, (batch, single)) = (&jobs[..engine.lanes().min(BATCH)], rows(&engine));
+        let on_engine = {
+            let engine = engine.clone();
+            move || Modulus::from_be_bytes(first[2]).unwrap().with_engine(engine.clone())
+        };
+        let takes = on_engine().mul(&[], &[]).is_ok();
+        if takes && single {
+            let name = format!("modlane pow, {}", engine.name());
+            race.entry(name, 1, move || check(&on_engine().pow(first[0], first[1]).unwrap()));
+        }
+        if takes && batch {
+            let name = format!("modlane pow_batch, {}", engine.name());
             race.entry(name, jobs.len(), move || {
                 let moduli: Vec<_> =
                     jobs.iter().flat_map(|[.., m]| Modulus::from_be_bytes(m)).collect();

@@ -6,14 +6,14 @@ use modlane_lanes::own_product::{
     Avx512, InstructionSet, Product, Residue, Zmm, negated_inverses, pack, zeroed,
 };
 
-fn size(words: usize) -> (usize, usize) {
-    let limbs = (64 * words / RADIX).next_multiple_of(BLOCK);
+fn size(bits: usize) -> (usize, usize) {
+    let limbs = bits.div_ceil(RADIX).next_multiple_of(BLOCK);
     (limbs, limbs)
 }
 
 /// Takes eight moduli.
-fn packed(isa: Avx512, moduli: &[&[u64]], words: usize) -> Moduli {
-    let modulus = pack::<Eight>(isa, size(words).1, moduli.iter().copied());
+fn packed(isa: Avx512, moduli: &[&[u64]], bits: usize) -> Moduli {
+    let modulus = pack::<Eight>(isa, size(bits).1, moduli.iter().copied());
     Moduli { isa, modulus, negated_inverse: negated_inverses::<Eight>(isa, moduli) }
 }
 
@@ -29,12 +29,12 @@ impl Product for Eight {
     const MAX_BITS: usize = MAX_BITS;
     const ENTRIES_PER_LIMB: usize = 4;
 
-    fn size(words: usize) -> (usize, usize) {
-        size(words)
+    fn size(bits: usize) -> (usize, usize) {
+        size(bits)
     }
 
-    fn new(isa: Avx512, moduli: &[&[u64]], words: usize) -> Self {
-        Self { moduli: packed(isa, moduli, words), result: zeroed(isa, size(words).1) }
+    fn new(isa: Avx512, moduli: &[&[u64]], bits: usize) -> Self {
+        Self { moduli: packed(isa, moduli, bits), result: zeroed(isa, size(bits).1) }
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
@@ -68,13 +68,13 @@ impl Product for Sixteen {
     const MAX_BITS: usize = MAX_BITS;
     const ENTRIES_PER_LIMB: usize = 4;
 
-    fn size(words: usize) -> (usize, usize) {
-        size(words)
+    fn size(bits: usize) -> (usize, usize) {
+        size(bits)
     }
 
-    fn new(isa: Avx512, moduli: &[&[u64]], words: usize) -> Self {
-        let scratch = || [(); 2].map(|()| zeroed(isa, size(words).1));
-        let moduli = [packed(isa, &moduli[..8], words), packed(isa, &moduli[8..], words)];
+    fn new(isa: Avx512, moduli: &[&[u64]], bits: usize) -> Self {
+        let scratch = || [(); 2].map(|()| zeroed(isa, size(bits).1));
+        let moduli = [packed(isa, &moduli[..8], bits), packed(isa, &moduli[8..], bits)];
         Self { moduli, results: scratch(), upper_factors: scratch() }
     }
 

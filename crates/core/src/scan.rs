@@ -31,10 +31,9 @@ pub trait Scan: Copy {
     /// The register as it is stored.
     fn store(self, kept: Self::Register) -> Self::Stored;
 
-    /// Fills `out` from the entries of `table`, which are no shorter.
+    /// Fills `out`, from place `first` on, from the entries of `table`, which are no shorter.
     #[inline(always)]
-    fn scan(self, out: &mut [Self::Stored], table: &[Self::Entry]) {
-        let mut first = 0;
+    fn scan(self, mut first: usize, out: &mut [Self::Stored], table: &[Self::Entry]) {
         while first < out.len() {
             let out = &mut out[first..];
             first += match out.len() {
@@ -117,5 +116,5 @@ pub fn words(out: &mut [u64], table: &[Words], index: u64) {
             kept
         }
     }
-    Index(index).scan(out, table);
+    Index(index).scan(0, out, table);
 }

@@ -32,8 +32,8 @@ impl<C: Columns> Prepare for InLanes<C> {
     const LANES: usize = C::Isa::LANES;
     const MAX_BITS: usize = 64 * MAX_WORDS;
 
-    fn new(isa: C::Isa, moduli: &[&Modulus], words: usize) -> Self {
-        let shape = C::SHAPES[words - 1];
+    fn new(isa: C::Isa, moduli: &[&Modulus], bits: usize) -> Self {
+        let shape = Shape::of(C::SHAPES, bits);
         let (c, words) = (C::new(isa, shape.radix), moduli.iter().map(|m| m.words()));
         let modulus = limbs_of(&c, shape, &words.clone().collect::<Vec<_>>());
         let mut inverses = Zeroizing::new([0; MAX_LANES]);
@@ -58,8 +58,8 @@ impl<C: Columns> Prepare for InLanes<C> {
         arithmetic
     }
 
-    fn bytes(words: usize) -> usize {
-        let Shape { limbs, rows, .. } = C::SHAPES[words - 1];
+    fn bytes(bits: usize) -> usize {
+        let Shape { limbs, rows, .. } = Shape::of(C::SHAPES, bits);
         (rows + 7) * (limbs + PADDING) * size_of::<Vector<C>>()
     }
 }
@@ -149,7 +149,7 @@ impl<C: Columns> ModMul for InLanes<C> {
     fn lookup(&mut self, out: &mut Residue<C>, table: &[Residue<C>], indices: &[u64]) {
         let (isa, out) = (self.columns.isa(), &mut out[..self.shape.limbs]);
         let lane = |i| indices.get(i).map_or(0, |&index| halves(index, index));
-        scan(isa, out, table, isa.load(&core::array::from_fn(lane)));
+        scan(isa, 0, out, table, isa.load(&core::array::from_fn(lane)));
     }
 
     fn leave(&mut self, x: &Residue<C>) -> Vec<Uint> {

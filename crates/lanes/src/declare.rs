@@ -12,10 +12,10 @@ pub trait Prepare: ModMul + Send + Sized + 'static {
     /// The longest modulus.
     const MAX_BITS: usize;
 
-    /// Takes an odd modulus for each lane, of at most `words` words.
-    fn new(isa: Self::Isa, moduli: &[&Modulus], words: usize) -> Self;
+    /// Takes an odd modulus for each lane, of at most `bits` bits.
+    fn new(isa: Self::Isa, moduli: &[&Modulus], bits: usize) -> Self;
     /// The bytes of heap that it holds for such moduli.
-    fn bytes(words: usize) -> usize;
+    fn bytes(bits: usize) -> usize;
 }
 
 /// Declares kernels. None is generic, so each is compiled once, in the crate that declares it.
@@ -44,13 +44,13 @@ macro_rules! kernel {
 
             #[inline(never)]
             fn prepare(&self, moduli: &[&modlane_core::Modulus]) -> Self::Arithmetic {
-                let words = moduli.iter().map(|m| m.words().len()).fold(1, usize::max);
-                let arithmetic: $arithmetic = $crate::Prepare::new(self.0, moduli, words);
+                let bits = moduli.iter().map(|m| m.bits()).fold(1, usize::max);
+                let arithmetic: $arithmetic = $crate::Prepare::new(self.0, moduli, bits);
                 modlane_core::wiped::boxed(arithmetic)
             }
 
             fn bytes(&self, bits: usize) -> usize {
-                <$arithmetic as $crate::Prepare>::bytes(bits.div_ceil(64))
+                <$arithmetic as $crate::Prepare>::bytes(bits)
             }
         }
     )*};

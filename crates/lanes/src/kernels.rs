@@ -1,5 +1,6 @@
-//! The kernels in blocks of columns: a kind of columns on an instruction set.
+//! The kernels in blocks of columns, on each instruction set.
 
+use crate::across::Across;
 use crate::arithmetic::InLanes;
 use crate::columns::Float;
 #[cfg(target_arch = "aarch64")]
@@ -15,6 +16,14 @@ crate::kernel! {
     IntAvx2, "int-avx2", InLanes<Int<Avx2>>;
     /// Eight lanes of doubles.
     FmaAvx512, "fma-avx512", InLanes<Float<Avx512>>;
+    /// Two jobs across four doubles.
+    FmaAvx2Pair, "fma-avx2-pair", Across<Avx2, 2>;
+    /// One job across four doubles.
+    FmaAvx2Single, "fma-avx2-single", Across<Avx2, 1>;
+    /// Two jobs across eight doubles.
+    FmaAvx512Pair, "fma-avx512-pair", Across<Avx512, 2>;
+    /// One job across eight doubles.
+    FmaAvx512Single, "fma-avx512-single", Across<Avx512, 1>;
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -24,4 +33,6 @@ crate::kernel! {
     FmaNeonFour, "fma-neon-four", InLanes<Float<TwoRegisters>>;
     /// Two lanes of doubles, which the primes of one signature fill.
     FmaNeonPair, "fma-neon-pair", InLanes<Float<OneRegister>>;
+    /// One job across the four doubles of two registers.
+    FmaNeonSingle, "fma-neon-single", Across<TwoRegisters, 1>;
 }

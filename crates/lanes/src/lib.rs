@@ -5,13 +5,15 @@
 // Three layers, each generic over the one before:
 // - `isa`: one file for each instruction set. Every `unsafe` instruction is there.
 // - `columns`: how a column of limb products is summed exactly, in doubles or in integers.
-// - `blocks` and `arithmetic`: Montgomery multiplication in blocks of columns.
+// - `blocks` and `arithmetic`: Montgomery multiplication in blocks of columns, a job to a lane.
+//   `across` is the same for one or two jobs, with their limbs across the vector.
 //
 // `own_product` does the rest for kernels that bring a product of their own: those of `ifma`, and
 // of modlane-bps-avx512.
 
 #![cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
 
+mod across;
 mod arithmetic;
 mod blocks;
 mod buffer;
@@ -27,11 +29,10 @@ mod kernels;
 pub mod own_product;
 mod scan;
 mod shape;
-#[cfg(target_arch = "x86_64")]
 mod unrolled;
 
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
-pub use ifma::{IfmaLanes, IfmaPair, IfmaSingle};
+pub use ifma::{IfmaLanes, IfmaPair, IfmaPairRows, IfmaSingle, IfmaSingleRows};
 #[doc(hidden)]
 pub use {declare::Prepare, isa::InstructionSet, kernels::*};

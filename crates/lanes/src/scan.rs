@@ -4,16 +4,18 @@ use crate::buffer::Buffer;
 use crate::isa::InstructionSet;
 use modlane_core::scan::Scan;
 
-/// Copies to each lane of `out` the entry that the same lane of `indices` names.
+/// Copies to each lane of `out` the entry that the same lane of `indices` names, from vector
+/// `first` on.
 pub fn scan<I: InstructionSet>(
     isa: I,
+    first: usize,
     out: &mut [I::Vector],
     table: &[Buffer<I::Vector>],
     indices: I::Vector,
 ) {
     isa.enable(
         #[inline(always)]
-        move || Indices(isa, indices).scan(out, table),
+        move || Indices(isa, indices).scan(first, out, table),
     );
 }
 

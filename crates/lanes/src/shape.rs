@@ -4,13 +4,13 @@
 pub const MAX_WORDS: usize = 128;
 
 /// Spare bits above the modulus, which let residues stay unreduced.
-const HEADROOM: usize = 8;
+pub const HEADROOM: usize = 8;
 
 /// Every residue is at most this many times its modulus in magnitude.
 pub const RESIDUE_BOUND: usize = 80;
 
 /// The most rows of a reduction matrix.
-const MAX_ROWS: usize = 48;
+pub const MAX_ROWS: usize = 48;
 
 // A product of two residues, divided by the Montgomery radix, is at most BOUND²/2^HEADROOM times
 // the modulus. Each row of the last pass adds at most the modulus, and earlier passes less than 1.
@@ -46,6 +46,14 @@ impl Shape {
             rows += 2;
         }
         best
+    }
+
+    /// The first of `shapes` that takes a supported modulus this long. A shape's spare bits may
+    /// take it past its words, as for the 1025-bit prime of some keys.
+    pub fn of(shapes: &[Self; MAX_WORDS], bits: usize) -> Self {
+        let own = bits.div_ceil(64) - 1;
+        let before = shapes[own.saturating_sub(1)];
+        if before.factor_bits() >= bits { before } else { shapes[own] }
     }
 
     /// The Montgomery radix is B to this power, which is at least `limbs`.

@@ -59,6 +59,7 @@ fn probe(name: &str) -> (&'static str, bool) {
         "ssh_keygen" => ("the ssh-keygen command", runs("ssh-keygen")),
         "avx2" => ("AVX2", processor_has!("x86_64", is_x86_feature_detected, "avx2", "fma")),
         "adx" => ("ADX", processor_has!("x86_64", is_x86_feature_detected, "adx", "bmi2", "avx2")),
+        "avx512" => ("AVX-512F", processor_has!("x86_64", is_x86_feature_detected, "avx512f")),
         "ifma" => ("AVX-512 IFMA", processor_has!("x86_64", is_x86_feature_detected, "avx512ifma")),
         "dit" => ("Arm's DIT", processor_has!("aarch64", is_aarch64_feature_detected, "dit")),
         "gpu" => ("an NVIDIA GPU, or tools/check-cuda", Path::new("/dev/nvidiactl").exists()),

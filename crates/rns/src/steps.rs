@@ -99,5 +99,5 @@ pub fn scan(out: &mut [Block], table: &[Residues], index: u64) {
             kept
         }
     }
-    Index(index).scan(out, table);
+    Index(index).scan(0, out, table);
 }

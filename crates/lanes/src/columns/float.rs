@@ -11,14 +11,18 @@ use crate::shape::{MAX_WORDS, Shape, shapes};
 /// Around 1.5·2^52, doubles are the integers, and their low bits are the distance from it.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// Whether no sum leaves the range in which it is exact.
-const fn is_exact(shape: Shape) -> bool {
-    let b = 1u128 << shape.radix;
-    let (limbs, rows, passes) = (shape.limbs as u128, shape.rows as u128, shape.passes as u128);
+/// The most that a limb is, and that one product adds to a column's upper and lower parts.
+pub const fn magnitudes(radix: usize) -> (u128, u128, u128) {
+    let b = 1u128 << radix;
     // A limb is a balanced remainder plus one spill, which comes from a value below 2^53.
     let limb = b / 2 + (1 << 53) / b + 1;
-    // What one product can add to the upper part, rounding included, and to the lower part.
-    let (upper, lower) = (limb * limb + b / 2, b / 2);
+    (limb, limb * limb + b / 2, b / 2)
+}
+
+/// Whether no sum leaves the range in which it is exact.
+const fn is_exact(shape: Shape) -> bool {
+    let (b, (limb, upper, lower)) = (1u128 << shape.radix, magnitudes(shape.radix));
+    let (limbs, rows, passes) = (shape.limbs as u128, shape.rows as u128, shape.passes as u128);
 
     // A pair is a product of two sums of limbs, so it counts as four.
     let most_products = if limbs > 2 * rows { limbs } else { 2 * rows };
@@ -44,14 +48,28 @@ pub struct Float<I: FloatOps> {
 /// Exactly `(upper - bias) + lower`.
 #[derive(Clone, Copy)]
 pub struct Column<V> {
-    upper: V,
-    lower: V,
+    pub upper: V,
+    pub lower: V,
 }
 
 impl<I: FloatOps> Float<I> {
     #[inline(always)]
     fn constant(&self, value: f64) -> I::Vector {
         self.isa.splat(value.to_bits())
+    }
+
+    /// A column's upper part, in units of B.
+    #[inline(always)]
+    pub fn carry(&self, upper: I::Vector) -> I::Vector {
+        self.fold(Column { upper, lower: self.zero() }, self.empty())
+    }
+
+    /// The balanced remainder of a folded value, and its multiple of B.
+    #[inline(always)]
+    pub fn split(&self, folded: I::Vector) -> (I::Vector, I::Vector) {
+        let (isa, rounder) = (self.isa, self.constant(ROUNDER));
+        let spill = isa.fsub(isa.fma(folded, self.inverse_radix, rounder), rounder);
+        (isa.fma(spill, self.minus_radix, folded), spill)
     }
 
     /// Adds the multiple of B nearest `a * b` to `upper`, and returns the rest.
@@ -168,8 +186,7 @@ impl<I: FloatOps> Columns for Float<I> {
     /// The spill moves one place and never ripples, so limbs do not wait for each other.
     #[inline(always)]
     fn cut(&self, folded: I::Vector, spill: &mut I::Vector) -> I::Vector {
-        let (isa, rounder, incoming) = (self.isa, self.constant(ROUNDER), *spill);
-        *spill = isa.fsub(isa.fma(folded, self.inverse_radix, rounder), rounder);
-        isa.fadd(isa.fma(*spill, self.minus_radix, folded), incoming)
+        let (remainder, outgoing) = self.split(folded);
+        self.isa.fadd(remainder, core::mem::replace(spill, outgoing))
     }
 }

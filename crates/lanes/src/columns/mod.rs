@@ -9,7 +9,7 @@ mod float;
 mod int;
 mod sums;
 
-pub use float::Float;
+pub use float::{Column, Float, magnitudes};
 #[cfg(target_arch = "x86_64")]
 pub use int::Int;
 pub use sums::{Columns, Vector};

@@ -1,7 +1,9 @@
 //! The kernels of `ifma`, on the 52-bit multiplier of AVX-512.
 
 mod across;
+mod matrix;
 mod moduli;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -11,8 +13,12 @@ use crate::own_product::OwnProduct;
 crate::kernel! {
     /// Eight jobs, one to a lane.
     IfmaLanes, "ifma-lanes", OwnProduct<tiles::Tiles>;
-    /// Two jobs across the vector.
-    IfmaPair, "ifma-pair", OwnProduct<across::Rows<2>>;
-    /// One job across the vector.
-    IfmaSingle, "ifma-single", OwnProduct<across::Rows<1>>;
+    /// Two jobs across the vector, row by row.
+    IfmaPairRows, "ifma-pair-rows", OwnProduct<rows::Rows<2>>;
+    /// One job across the vector, row by row.
+    IfmaSingleRows, "ifma-single-rows", OwnProduct<rows::Rows<1>>;
+    /// Two jobs across the vector, with a matrix.
+    IfmaPair, "ifma-pair", OwnProduct<matrix::Matrix<2>>;
+    /// One job across the vector, with a matrix.
+    IfmaSingle, "ifma-single", OwnProduct<matrix::Matrix<1>>;
 }

@@ -43,13 +43,13 @@ impl Product for Tiles {
     const MAX_BITS: usize = MAX_BITS;
     const ENTRIES_PER_LIMB: usize = 1;
 
-    fn size(words: usize) -> (usize, usize) {
-        let limbs = limbs(64 * words).next_multiple_of(TILE);
+    fn size(bits: usize) -> (usize, usize) {
+        let limbs = limbs(bits).next_multiple_of(TILE);
         (limbs, limbs)
     }
 
-    fn new(isa: Avx512Ifma, moduli: &[&[u64]], words: usize) -> Self {
-        let (limbs, _) = Self::size(words);
+    fn new(isa: Avx512Ifma, moduli: &[&[u64]], bits: usize) -> Self {
+        let (limbs, _) = Self::size(bits);
         Self {
             isa,
             moduli: Moduli::new::<Self>(isa, limbs + TILE, moduli),

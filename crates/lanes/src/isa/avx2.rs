@@ -1,6 +1,6 @@
 #![allow(unsafe_code)]
 
-use super::operations::{FloatOps, InstructionSet, IntOps, MAX_LANES, intrinsics};
+use super::operations::{AcrossOps, FloatOps, InstructionSet, IntOps, MAX_LANES, intrinsics};
 use core::arch::x86_64::*;
 use core::arch::x86_64::{_mm256_castpd_si256 as int, _mm256_castsi256_pd as float};
 use core::mem::transmute;
@@ -48,6 +48,26 @@ impl InstructionSet for Avx2 {
         fn equal_halves(a, b) => float(_mm256_cmpeq_epi32(int(a), int(b)));
         fn and(a, b) => _mm256_and_pd(a, b);
         fn or(a, b) => _mm256_or_pd(a, b);
+    }
+}
+
+impl AcrossOps for Avx2 {
+    #[inline(always)]
+    fn raise<const W: usize>(self, below: __m256d, vector: __m256d) -> __m256d {
+        // SAFETY: the token proves that the instructions exist, and neither uses memory.
+        unsafe {
+            let by_two = _mm256_permute2f128_pd::<0x21>(below, vector);
+            if W == 2 { by_two } else { _mm256_shuffle_pd::<0b0101>(by_two, vector) }
+        }
+    }
+
+    #[inline(always)]
+    fn spread<const W: usize>(self, limb: &[u64; W]) -> __m256d {
+        if W == 1 {
+            return self.splat(limb[0]);
+        }
+        // SAFETY: the token proves the instructions, and two words are read with no alignment.
+        unsafe { float(_mm256_broadcastsi128_si256(_mm_loadu_si128(limb[..2].as_ptr().cast()))) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use super::operations::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
+use super::operations::{AcrossOps, FloatOps, InstructionSet, MAX_LANES, intrinsics};
 use core::arch::asm;
 use core::arch::x86_64::*;
 use core::arch::x86_64::{_mm512_castpd_si512 as int, _mm512_castsi512_pd as float};
@@ -94,6 +94,29 @@ impl From<Avx512Ifma> for Avx512 {
     }
 }
 
+impl AcrossOps for Avx512 {
+    #[inline(always)]
+    fn raise<const W: usize>(self, below: Zmm, vector: Zmm) -> Zmm {
+        // SAFETY: the token proves that the instruction exists, and it uses no memory.
+        unsafe {
+            match W {
+                1 => _mm512_alignr_epi64::<7>(vector, below),
+                2 => _mm512_alignr_epi64::<6>(vector, below),
+                _ => _mm512_alignr_epi64::<4>(vector, below),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn spread<const W: usize>(self, limb: &[u64; W]) -> Zmm {
+        if W == 1 {
+            return self.splat(limb[0]);
+        }
+        // SAFETY: the token proves the instructions, and two words are read with no alignment.
+        unsafe { _mm512_broadcast_i32x4(_mm_loadu_si128(limb[..2].as_ptr().cast())) }
+    }
+}
+
 impl FloatOps for Avx512 {
     intrinsics! {
         fn fadd(a, b) => int(_mm512_add_pd(float(a), float(b)));
@@ -157,20 +180,6 @@ impl Avx512 {
     pub fn put(self, place: &mut Zmm, vector: Zmm) {
         // SAFETY: a mutable reference is valid for writing.
         unsafe { core::ptr::write_volatile(place, vector) }
-    }
-
-    /// [`words`](Self::words) for writing.
-    #[inline(always)]
-    pub fn words_mut(self, vectors: &mut [Zmm]) -> &mut [u64] {
-        // SAFETY: as for `words`, and any bits are a valid vector.
-        unsafe { core::slice::from_raw_parts_mut(vectors.as_mut_ptr().cast(), 8 * vectors.len()) }
-    }
-
-    /// The lanes of all the vectors, in order.
-    #[inline(always)]
-    pub fn words(self, vectors: &[Zmm]) -> &[u64] {
-        // SAFETY: a vector is eight words with no padding, and is aligned more strictly.
-        unsafe { core::slice::from_raw_parts(vectors.as_ptr().cast(), 8 * vectors.len()) }
     }
 }
 

@@ -15,4 +15,4 @@ mod operations;
 
 #[cfg(target_arch = "x86_64")]
 pub use operations::IntOps;
-pub use operations::{FloatOps, InstructionSet, MAX_LANES};
+pub use operations::{AcrossOps, FloatOps, InstructionSet, MAX_LANES};

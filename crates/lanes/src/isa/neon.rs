@@ -1,6 +1,6 @@
 #![allow(unsafe_code)]
 
-use super::operations::{FloatOps, InstructionSet, MAX_LANES, intrinsics};
+use super::operations::{AcrossOps, FloatOps, InstructionSet, MAX_LANES, intrinsics};
 use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute;
@@ -100,3 +100,23 @@ macro_rules! neon {
 
 neon!(OneRegister, 1, 0);
 neon!(TwoRegisters, 2, 0, 1);
+
+impl AcrossOps for TwoRegisters {
+    #[inline(always)]
+    fn raise<const W: usize>(
+        self,
+        [_, below]: Self::Vector,
+        [low, high]: Self::Vector,
+    ) -> Self::Vector {
+        if W == 2 {
+            return [below, low];
+        }
+        // SAFETY: the crate is built only with NEON, and the instruction uses no memory.
+        unsafe { [vextq_u64::<1>(below, low), vextq_u64::<1>(low, high)] }
+    }
+
+    #[inline(always)]
+    fn spread<const W: usize>(self, limb: &[u64; W]) -> Self::Vector {
+        self.load(&core::array::from_fn(|lane| limb[lane % W]))
+    }
+}

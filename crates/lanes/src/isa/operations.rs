@@ -1,5 +1,7 @@
 //! The traits that each instruction set implements.
 
+#![allow(unsafe_code)]
+
 /// The most lanes of any instruction set.
 pub const MAX_LANES: usize = 8;
 
@@ -25,11 +27,58 @@ pub trait InstructionSet: Copy + Send + Sync + 'static {
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 
+    /// The lanes of all the vectors, in order.
+    #[inline(always)]
+    fn words(self, vectors: &[Self::Vector]) -> &[u64] {
+        const { assert!(size_of::<Self::Vector>() == 8 * Self::LANES) };
+        // SAFETY: a vector is that many words with no padding, and is aligned more strictly.
+        unsafe { core::slice::from_raw_parts(vectors.as_ptr().cast(), Self::LANES * vectors.len()) }
+    }
+
+    /// [`words`](Self::words) for writing.
+    #[inline(always)]
+    fn words_mut(self, vectors: &mut [Self::Vector]) -> &mut [u64] {
+        let len = self.words(vectors).len();
+        // SAFETY: as for `words`, and any bits are a valid vector.
+        unsafe { core::slice::from_raw_parts_mut(vectors.as_mut_ptr().cast(), len) }
+    }
+
     /// The same vector, of which the compiler now knows nothing. A mask that has been through
     /// here cannot become a branch or a masked load.
     #[inline(always)]
     fn opaque(self, vector: Self::Vector) -> Self::Vector {
         core::hint::black_box(vector)
+    }
+}
+
+/// Moves between lanes, for `W` jobs whose limbs are interleaved across the vector.
+pub trait AcrossOps: InstructionSet {
+    /// The top `W` lanes of `below`, and then the others' worth of `vector`. `W` is a power of two,
+    /// and at most half the lanes.
+    fn raise<const W: usize>(self, below: Self::Vector, vector: Self::Vector) -> Self::Vector;
+    /// One limb of each job, in every place of a vector. `W` is 1 or 2.
+    fn spread<const W: usize>(self, limb: &[u64; W]) -> Self::Vector;
+
+    /// The first vector's worth of these limbs, however they are aligned.
+    #[inline(always)]
+    fn window<const W: usize>(self, limbs: &[[u64; W]]) -> Self::Vector {
+        let words = &limbs.as_flattened()[..size_of::<Self::Vector>() / 8];
+        // SAFETY: `words` has a vector's size, and any bits are a valid vector.
+        unsafe { words.as_ptr().cast::<Self::Vector>().read_unaligned() }
+    }
+
+    /// The sum of each job's limbs, in every place. `add` must be `#[inline(always)]`.
+    #[inline(always)]
+    fn over_limbs<const W: usize>(
+        self,
+        mut sum: Self::Vector,
+        add: impl Fn(Self::Vector, Self::Vector) -> Self::Vector,
+    ) -> Self::Vector {
+        if Self::LANES == 8 {
+            sum = add(sum, self.raise::<4>(sum, sum));
+        }
+        sum = add(sum, self.raise::<2>(sum, sum));
+        if W == 1 { add(sum, self.raise::<1>(sum, sum)) } else { sum }
     }
 }
 

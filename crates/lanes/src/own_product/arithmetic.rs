@@ -12,7 +12,7 @@ use modlane_core::{ModMul, Modulus, Uint, limbs};
 /// The [`ModMul`] of a [`Product`].
 pub struct OwnProduct<P> {
     isa: Avx512,
-    /// Those of the longest modulus.
+    /// The most that enter at once.
     words: usize,
     limbs: usize,
     vectors: usize,
@@ -28,9 +28,10 @@ impl<P: Product> Prepare for OwnProduct<P> {
     const LANES: usize = P::LANES;
     const MAX_BITS: usize = P::MAX_BITS;
 
-    fn new(isa: P::Isa, moduli: &[&Modulus], words: usize) -> Self {
-        let (limbs, vectors) = P::size(words);
-        let product = P::new(isa, &moduli.iter().map(|m| m.words()).collect::<Vec<_>>(), words);
+    fn new(isa: P::Isa, moduli: &[&Modulus], bits: usize) -> Self {
+        let (limbs, vectors) = P::size(bits);
+        let product = P::new(isa, &moduli.iter().map(|m| m.words()).collect::<Vec<_>>(), bits);
+        let words = P::RADIX * limbs / 64;
         let (isa, owned) = (isa.into(), moduli.iter().map(|&m| m.clone()).collect());
         let (r_squared, weight) = (zeroed(isa, 0), None);
         let mut arithmetic =
@@ -41,13 +42,13 @@ impl<P: Product> Prepare for OwnProduct<P> {
         arithmetic
     }
 
-    fn bytes(words: usize) -> usize {
-        (P::held(words) + 2 * P::size(words).1) * size_of::<Zmm>()
+    fn bytes(bits: usize) -> usize {
+        (P::held(bits) + 2 * P::size(bits).1) * size_of::<Zmm>()
     }
 }
 
 impl<P: Product> OwnProduct<P> {
-    /// Takes values with no more words than the longest modulus.
+    /// Takes values of at most `words` words.
     fn enter_short<'v>(&mut self, values: impl IntoIterator<Item = &'v [u64]>) -> Residue {
         let mut x = pack::<P>(self.isa, self.vectors, values);
         self.product.multiply(&mut x, Some(&self.r_squared));
@@ -66,7 +67,7 @@ impl<P: Product> OwnProduct<P> {
 impl<P: Product> ModMul for OwnProduct<P> {
     type Residue = Residue;
 
-    /// A long value goes in by Horner's rule, in pieces as long as the modulus.
+    /// A long value goes in by Horner's rule, in pieces that are below R.
     fn enter(&mut self, values: &[&Uint]) -> Residue {
         let words = self.words;
         let piece = |i| values.iter().map(move |x| x.words().chunks(words).nth(i).unwrap_or(&[]));
@@ -95,12 +96,12 @@ impl<P: Product> ModMul for OwnProduct<P> {
     fn lookup(&mut self, out: &mut Residue, table: &[Residue], indices: &[u64]) {
         let index = |i: usize| indices[i % P::LANES];
         let indices = core::array::from_fn(|i| halves(index(i), index(i + 8)));
-        scan(self.isa, out, table, self.isa.load(&indices));
+        scan(self.isa, 0, out, table, self.isa.load(&indices));
     }
 
     fn leave(&mut self, x: &Residue) -> Vec<Uint> {
         let mut value = pack::<P>(self.isa, self.vectors, repeat_n(&[1][..], P::LANES));
-        self.product.multiply(&mut value, Some(x));
+        self.product.divide(&mut value, x);
         let lane = |(lane, modulus)| {
             convert::residue(limbs_in_lane::<P>(self.isa, &value, lane), P::RADIX, modulus)
         };

@@ -16,7 +16,7 @@ pub fn scan(_: Adx, out: &mut [u64], table: &[Words], index: u64) {
     fn with_avx2(out: &mut [u64], table: &[Words], index: u64) {
         // Hidden, or the compiler could see that all lanes agree and branch on one of them.
         let index = Index(black_box(_mm256_set1_epi64x(index as i64)));
-        index.scan(out.as_chunks_mut().0, table);
+        index.scan(0, out.as_chunks_mut().0, table);
     }
     // SAFETY: the token proves AVX2.
     unsafe { with_avx2(out, table, index) }

@@ -1,0 +1,119 @@
+//! Products and squares: a digit of one factor in every place, times a window on the other.
+//!
+//! The factor `a` has its zeros below and above. The result is folded, in whole blocks.
+
+use super::limbs::{ABOVE, BELOW, BLOCK, Isa, fold, places};
+use crate::columns::{Column, Columns, Float};
+use crate::unrolled::unrolled;
+
+type Block<I> = [Column<<I as crate::isa::InstructionSet>::Vector>; BLOCK];
+
+/// `out = a * b`, where `b` has no zeros around it, and none but its first `limbs` are needed.
+#[inline(always)]
+pub fn multiply<I: Isa, const W: usize>(
+    c: &Float<I>,
+    out: &mut [[I::Vector; BLOCK]],
+    a: &[I::Vector],
+    b: &[I::Vector],
+    limbs: usize,
+) {
+    let (width, vectors, mut below) = (I::LANES / W, b.len(), c.empty().upper);
+    let (a, b) = (places::<I, W>(c.isa(), a), places::<I, W>(c.isa(), b));
+    for (first, out) in (0..).step_by(BLOCK).zip(out) {
+        let mut block = [c.empty(); BLOCK];
+        add_rows(c, &mut block, a, b, first, vectors, limbs.min(width * (first + 1)));
+        // Higher digits reach only the block's later vectors.
+        unrolled!(row in [1 2 3] {
+            if first + row < vectors {
+                let (a, digits) = (&a[..width * (BELOW + BLOCK)], &b[width * (first + row)..][..width]);
+                for (shift, digit) in digits.iter().enumerate() {
+                    let digit = c.isa().spread(digit);
+                    for w in row..BLOCK {
+                        c.mac(&mut block[w], digit, c.isa().window(&a[width * (BELOW + w - row) - shift..]));
+                    }
+                }
+            }
+        });
+        for w in 0..BLOCK {
+            out[w] = fold::<I, W>(c, &mut below, block[w]);
+        }
+    }
+}
+
+/// `out = a * a`, with each cross product made once. `twice` is scratch, a vector longer than `a`'s
+/// limbs.
+#[inline(always)]
+pub fn square<I: Isa, const W: usize>(
+    c: &Float<I>,
+    out: &mut [[I::Vector; BLOCK]],
+    a: &[I::Vector],
+    twice: &mut [I::Vector],
+) {
+    let (isa, width, mut below) = (c.isa(), I::LANES / W, c.empty().upper);
+    let (vectors, half) = (a.len() - BELOW - ABOVE, width / 2);
+    for (twice, &a) in twice.iter_mut().zip(&a[BELOW..]) {
+        *twice = c.add(a, a);
+    }
+    let (a, twice) = (places::<I, W>(isa, a), places::<I, W>(isa, twice));
+    for (first, out) in (0..).step_by(BLOCK).zip(out) {
+        let mut block = [c.empty(); BLOCK];
+        add_rows(c, &mut block, a, twice, first, vectors, half * first);
+        // The digits that meet the diagonal, in one vector each.
+        let a = &a[half * first..][..width * (BELOW + BLOCK)];
+        let digits = &twice[half * first..][..half * BLOCK];
+        unrolled!(row in [0 1 2 3] {
+            for shift in 0..half {
+                let (i, digit) = (half * row + shift, isa.spread(&digits[half * row + shift]));
+                // Nothing below the diagonal, and half of twice the limb on it.
+                let weight = |lane: usize| [0.0, 0.5, 1.0f64][(lane / W + 1).saturating_sub(2 * shift).min(2)];
+                let weights = isa.load(&core::array::from_fn(|lane| weight(lane).to_bits()));
+                let limbs = isa.window(&a[width * (BELOW + row) - i..]);
+                c.mac(&mut block[row], digit, isa.fma(limbs, weights, c.empty().lower));
+                for w in row + 1..BLOCK {
+                    c.mac(&mut block[w], digit, isa.window(&a[width * (BELOW + w) - i..]));
+                }
+            }
+        });
+        for w in 0..BLOCK {
+            out[w] = fold::<I, W>(c, &mut below, block[w]);
+        }
+    }
+}
+
+/// Adds the products of all digits below `end` to the block that starts at vector `first`. None of
+/// those digits lies above the block's first vector. `a` has `vectors` vectors of limbs.
+#[inline(always)]
+fn add_rows<I: Isa, const W: usize>(
+    c: &Float<I>,
+    block: &mut Block<I>,
+    a: &[[u64; W]],
+    digits: &[[u64; W]],
+    first: usize,
+    vectors: usize,
+    end: usize,
+) {
+    let (isa, width) = (c.isa(), I::LANES / W);
+    // Lower digits reach only the block's earlier vectors: the rest of their windows is zeros.
+    let mut start = width * first.saturating_sub(vectors);
+    unrolled!(row in [0 1 2] {
+        if width * (first + row) == start + width * vectors && start + width <= end {
+            let (a, digits) = (&a[width * (BELOW + vectors - row) - (width - 1)..][..width * (row + 2) - 1], &digits[start..][..width]);
+            for (shift, digit) in digits.iter().enumerate() {
+                let digit = isa.spread(digit);
+                for w in 0..row + usize::from(shift > 0) {
+                    c.mac(&mut block[w], digit, isa.window(&a[width * (w + 1) - 1 - shift..]));
+                }
+            }
+            start += width;
+        }
+    });
+    if start < end {
+        let a = &a[width * (BELOW + first) + 1 - end..width * (BELOW + first + BLOCK) - start];
+        for (digit, a) in digits[start..end].iter().zip(a.windows(width * BLOCK).rev()) {
+            let digit = isa.spread(digit);
+            for w in 0..BLOCK {
+                c.mac(&mut block[w], digit, isa.window(&a[width * w..]));
+            }
+        }
+    }
+}

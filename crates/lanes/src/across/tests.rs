@@ -1,0 +1,113 @@
+//! The largest limbs in every factor and every row of the matrix, which no real modulus gives.
+
+use super::arithmetic::Layout;
+use super::limbs::{ABOVE, BELOW, BLOCK, Isa, places};
+use super::product::{multiply, square};
+use super::reduction::Reducer;
+use crate::columns::Columns;
+use crate::isa::{InstructionSet, avx2::Avx2, avx512::Avx512};
+use crate::shape::Shape;
+use modlane_needs::needs;
+use num_bigint::BigInt;
+
+/// `count` limbs of every job, between so many vectors of zeros.
+fn repeated<I: Isa, const W: usize>(
+    isa: I,
+    limb: i64,
+    count: usize,
+    (below, vectors): (usize, usize),
+) -> Vec<I::Vector> {
+    let mut x = vec![isa.splat(0); below + vectors];
+    isa.words_mut(&mut x[below..])[..W * count].fill((limb as f64).to_bits());
+    x
+}
+
+/// Those of the last job.
+fn limbs<I: Isa, const W: usize>(isa: I, x: &[I::Vector]) -> Vec<i64> {
+    places::<I, W>(isa, x).iter().map(|place| f64::from_bits(place[W - 1]) as i64).collect()
+}
+
+fn number(limbs: &[i64], radix: usize) -> BigInt {
+    limbs.iter().rev().fold(BigInt::ZERO, |sum, &limb| (sum << radix) + limb)
+}
+
+/// Whether a product and its reduction come out exact, with these limbs in all but the top place,
+/// which a real number leaves nearly empty.
+fn stays_exact<I: Isa, const W: usize>(isa: I, shape: Shape, factor: i64, entry: i64) -> bool {
+    let layout = Layout::<I, W>::new(isa, shape);
+    let (Layout { columns: c, vectors, .. }, Shape { radix, rows, .. }) = (layout, shape);
+    let value = |x: &[I::Vector]| number(&limbs::<I, W>(isa, x), radix);
+    let x = repeated::<I, W>(isa, factor, shape.limbs - 1, (BELOW, vectors + ABOVE));
+    let (reduced, blocks) = layout.folded_len();
+    let mut folded = vec![c.zero(); reduced.max(BLOCK * blocks)];
+    let mut expected = value(&x[BELOW..]).pow(2);
+    let b = &x[BELOW..][..vectors];
+    multiply::<I, W>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, b, shape.limbs);
+    let is_exact = value(&folded) == expected;
+    let twice = &mut vec![c.zero(); vectors + 1];
+    square::<I, W>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, twice);
+    if !is_exact || value(&folded) != expected {
+        return false;
+    }
+
+    let row = repeated::<I, W>(isa, entry | 1, shape.limbs - 1, (0, vectors + 1));
+    let inverse = modlane_core::limbs::negated_inverse((entry | 1) as u64);
+    let balanced = |x: u64| (x << (64 - radix)) as i64 >> (64 - radix);
+    let mut reducer =
+        Reducer::<I, W>::new(&c, rows, &row, isa.splat((balanced(inverse) as f64).to_bits()));
+    (0..rows - 1).for_each(|i| reducer.set_row(isa, i, &row, &row));
+    reducer.sum_matrix_excess(&c);
+    let mut out = vec![c.zero(); vectors];
+    reducer.reduce(&c, &mut out, &mut folded[..reduced]);
+
+    // `folded` now starts with the limbs that each pass took off.
+    let (m, mut outcomes) = (value(&row), vec![core::mem::take(&mut expected)]);
+    for taken in limbs::<I, W>(isa, &folded)[..shape.shift()].chunks(rows) {
+        let taken = &taken[..rows - 1];
+        let pass = |before: BigInt| {
+            let rest = (before - number(taken, radix)) >> (radix * (rows - 1));
+            let sum = rest + &m * taken.iter().sum::<i64>();
+            let low = u64::try_from(&sum & BigInt::from(u64::MAX)).unwrap();
+            // A quotient of B/2 may have either sign.
+            let quotient = balanced(low.wrapping_mul(inverse));
+            let other = Some(-quotient).filter(|&q| q == 1 << (radix - 1));
+            [Some(quotient), other].map(|q| q.map(|q| (&sum + &m * q) >> radix))
+        };
+        outcomes = outcomes.into_iter().flat_map(pass).flatten().collect();
+    }
+    outcomes.contains(&value(&out))
+}
+
+fn every_tight_shape_stays_exact<I: Isa, const W: usize>(isa: I) {
+    // The longest at each radix, and those of RSA.
+    let shapes = Layout::<I, W>::SHAPES;
+    let longest = (44..=47).flat_map(|radix| shapes.iter().rfind(|shape| shape.radix == radix));
+    for &shape in longest.chain([1, 16, 24, 32, 48, 64].map(|words| &shapes[words - 1])) {
+        let half = 1 << (shape.radix - 1);
+        // The largest limb, and those whose squares leave the most in a column's lower part.
+        let largest =
+            [half + (1 << (53 - shape.radix)), half - 1, half - (half as f64).sqrt() as i64];
+        let signed = || largest.into_iter().flat_map(|limb| [limb, -limb]);
+        for (factor, entry) in signed().flat_map(|a| signed().map(move |b| (a, b))) {
+            assert!(stays_exact::<I, W>(isa, shape, factor, entry), "{shape:?} {factor} {entry}");
+        }
+    }
+    // The same inputs overflow a shape that the bounds refuse, so the test can fail.
+    let refused = Shape { radix: 47, limbs: 176, rows: 32, passes: 6 };
+    assert!(!super::shape::is_exact(refused));
+    assert!(!stays_exact::<I, W>(isa, refused, (1 << 46) - 1, (1 << 46) - 1));
+}
+
+#[needs(avx2)]
+#[test]
+fn the_largest_limbs_stay_exact_in_four_doubles() {
+    every_tight_shape_stays_exact::<_, 1>(Avx2::detect().unwrap());
+    every_tight_shape_stays_exact::<_, 2>(Avx2::detect().unwrap());
+}
+
+#[needs(avx512)]
+#[test]
+fn the_largest_limbs_stay_exact_in_eight_doubles() {
+    every_tight_shape_stays_exact::<_, 1>(Avx512::detect().unwrap());
+    every_tight_shape_stays_exact::<_, 2>(Avx512::detect().unwrap());
+}
