@@ -23,9 +23,13 @@ PROCESSORS = ["icelake-server", "sapphirerapids", "znver4"]
 # Multiplying instructions in a 1024-bit Montgomery product and square. docs/avx512.md derives them.
 COUNTS = {
     "ifma-lanes": (4 * 20 * 20, 20 * 21 + 2 * 20 * 20),
-    "ifma-pair": (4 * 20 * 5,) * 2,
-    "ifma-single": (4 * 20 * 3,) * 2,
+    "ifma-pair": (2 * 20 * 6 + 2 * 20 * 5, 20 * 6 + 4 * 5 + 2 * 20 * 5),
+    "ifma-single": (2 * 24 * 4 + 2 * 24 * 3, 24 * 4 + 4 * 3 + 2 * 24 * 3),
+    "ifma-pair-rows": (4 * 20 * 5,) * 2,
+    "ifma-single-rows": (4 * 20 * 3,) * 2,
     "fma-avx512": (2 * 22 * 22 + 3 * 11 * 22 + 7 * 22, 22 * 23 + 3 * 11 * 22 + 7 * 22),
+    "fma-avx512-pair": (2 * 22 * 7 + 3 * 12 * 6 + 12 * 6, 22 * 7 + 3 * 12 * 6 + 12 * 6 + 4 * 22),
+    "fma-avx512-single": (2 * 22 * 4 + 3 * 12 * 3 + 12 * 3, 22 * 4 + 3 * 12 * 3 + 12 * 3 + 4 * 22),
     "bps8": (2 * 32 * 32 + 32, 16 * 33 + 32 * 33),
     "bps16": (4 * 32 * 32 + 64, 32 * 33 + 64 * 33),
 }

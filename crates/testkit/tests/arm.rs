@@ -10,7 +10,7 @@ fn a_slow_scalar_multiplier_leaves_the_work_to_vectors() {
     let (auto, integer) = (Engine::auto(), Engine::builder().vendor_timing(true).build().unwrap());
     for bits in [1024, 1536, 2048, 4096] {
         let choices = [1, 2, 64].map(|jobs| auto.backend_for(bits, jobs));
-        assert_eq!(choices, ["neon", "fma-neon", "fma-neon"], "{bits} bits");
+        assert_eq!(choices, ["fma-neon"; 3], "{bits} bits");
         assert_eq!(integer.backend_for(bits, 64), "neon", "{bits} bits");
     }
     assert_eq!(auto.backend_for(64, 1), "portable");

@@ -29,7 +29,7 @@ pub fn multiply<I: Isa, const W: usize>(
                 for (shift, digit) in digits.iter().enumerate() {
                     let digit = c.isa().spread(digit);
                     for w in row..BLOCK {
-                        c.mac(&mut block[w], digit, c.isa().window(&a[width * (BELOW + w - row) - shift..]));
+                        mac_here(c, &mut block[w], digit, c.isa().window(&a[width * (BELOW + w - row) - shift..]));
                     }
                 }
             }
@@ -62,22 +62,29 @@ pub fn square<I: Isa, const W: usize>(
         let a = &a[half * first..][..width * (BELOW + BLOCK)];
         let digits = &twice[half * first..][..half * BLOCK];
         unrolled!(row in [0 1 2 3] {
-            for shift in 0..half {
+            unrolled!(shift in [0 1 2 3] { if shift < half {
                 let (i, digit) = (half * row + shift, isa.spread(&digits[half * row + shift]));
                 // Nothing below the diagonal, and half of twice the limb on it.
                 let weight = |lane: usize| [0.0, 0.5, 1.0f64][(lane / W + 1).saturating_sub(2 * shift).min(2)];
                 let weights = isa.load(&core::array::from_fn(|lane| weight(lane).to_bits()));
                 let limbs = isa.window(&a[width * (BELOW + row) - i..]);
-                c.mac(&mut block[row], digit, isa.fma(limbs, weights, c.empty().lower));
+                mac_here(c, &mut block[row], digit, isa.fma(limbs, weights, c.empty().lower));
                 for w in row + 1..BLOCK {
-                    c.mac(&mut block[w], digit, isa.window(&a[width * (BELOW + w) - i..]));
+                    mac_here(c, &mut block[w], digit, isa.window(&a[width * (BELOW + w) - i..]));
                 }
-            }
+            }});
         });
         for w in 0..BLOCK {
             out[w] = fold::<I, W>(c, &mut below, block[w]);
         }
     }
+}
+
+/// A product in unrolled code.
+#[inline(always)]
+fn mac_here<I: Isa>(c: &Float<I>, column: &mut Column<I::Vector>, a: I::Vector, b: I::Vector) {
+    c.mac(column, a, b);
+    column.lower = c.isa().pin(column.lower);
 }
 
 /// Adds the products of all digits below `end` to the block that starts at vector `first`. None of
@@ -101,7 +108,7 @@ fn add_rows<I: Isa, const W: usize>(
             for (shift, digit) in digits.iter().enumerate() {
                 let digit = isa.spread(digit);
                 for w in 0..row + usize::from(shift > 0) {
-                    c.mac(&mut block[w], digit, isa.window(&a[width * (w + 1) - 1 - shift..]));
+                    mac_here(c, &mut block[w], digit, isa.window(&a[width * (w + 1) - 1 - shift..]));
                 }
             }
             start += width;

@@ -98,6 +98,15 @@ fn every_tight_shape_stays_exact<I: Isa, const W: usize>(isa: I) {
     assert!(!stays_exact::<I, W>(isa, refused, (1 << 46) - 1, (1 << 46) - 1));
 }
 
+#[test]
+fn a_prime_one_bit_too_long_shares_its_neighbours_shape() {
+    for shapes in [Layout::<Avx2, 2>::SHAPES, Layout::<Avx512, 2>::SHAPES] {
+        for bits in [1024, 1536, 2048] {
+            assert_eq!(Shape::of(shapes, bits + 1).limbs, Shape::of(shapes, bits - 1).limbs);
+        }
+    }
+}
+
 #[needs(avx2)]
 #[test]
 fn the_largest_limbs_stay_exact_in_four_doubles() {

@@ -258,13 +258,16 @@ fn add_shifted<const W: usize, const V: usize, const HIGH: bool>(
     diagonal: Option<usize>,
 ) {
     let (zero, limbs, lanes) = (isa.splat(0), 8 / W, isa.load(&counting_from(0)));
-    let digits = &isa.words(b).as_chunks::<W>().0[shift..][..limbs * (V - 1) + 1];
     let order = isa.store(isa.add(lanes, isa.splat((8 - W * shift) as u64)));
     // The sign of each lane's distance from the diagonal, which is public.
     let last_unwanted = isa.splat((W * (2 * shift % limbs + 1) - 1) as u64);
     let above = isa.opaque(isa.shift_right_signed(isa.sub(last_unwanted, lanes), 63));
     unrolled!(v in [0 1 2 3 4 5 6 7 8 9 10] {
-        if v <= V {
+        // With no shift, the top copy is all zeros.
+        if v < V || v == V && shift > 0 {
+            // The longest sums leave no registers for the digits, so they are read again each time.
+            let b = if V > 8 { core::hint::black_box(b) } else { b };
+            let digits = &isa.words(b).as_chunks::<W>().0[shift..][..limbs * (V - 1) + 1];
             let (low, high) = (a.get(v.wrapping_sub(1)), a.get(v));
             let copy = isa.permute(*low.unwrap_or(&zero), *high.unwrap_or(&zero), order);
             unrolled!(g in [0 1 2 3 4 5 6 7 8 9] {

@@ -7,7 +7,10 @@ use crate::own_product::{InstructionSet, Product, limbs_in_lane, pack};
 use num_bigint::BigUint;
 
 /// A result may exceed `x·y / R` by `excess(limbs)` times the modulus.
-fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(isa: Avx512Ifma, excess: fn(usize) -> usize) {
+fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(
+    isa: Avx512Ifma,
+    excess: fn(usize) -> usize,
+) {
     let ones = |bits: usize| (BigUint::from(1u8) << bits) - 1u8;
     // Whole words, and the longest modulus that each number of limbs takes.
     let is_longest = |length| P::size(length) != P::size(P::MAX_BITS.min(length + 1));
@@ -40,4 +43,11 @@ fn the_largest_factors_stay_exact_and_within_the_bound() {
     stays_exact_and_small::<Rows<2>>(isa, |_| 2);
     stays_exact_and_small::<Matrix<1>>(isa, |limbs| limbs + 1);
     stays_exact_and_small::<Matrix<2>>(isa, |limbs| limbs + 1);
+}
+
+#[test]
+fn a_prime_one_bit_too_long_shares_its_neighbours_size() {
+    for size in [Matrix::<2>::size, Rows::<2>::size, Tiles::size] {
+        assert_eq!([size(1025), size(1537)], [size(1023), size(1535)]);
+    }
 }

@@ -1,6 +1,7 @@
 #![allow(unsafe_code)]
 
 use super::operations::{AcrossOps, FloatOps, InstructionSet, IntOps, MAX_LANES, intrinsics};
+use core::arch::asm;
 use core::arch::x86_64::*;
 use core::arch::x86_64::{_mm256_castpd_si256 as int, _mm256_castsi256_pd as float};
 use core::mem::transmute;
@@ -44,6 +45,22 @@ impl InstructionSet for Avx2 {
         unsafe { transmute([vector; 2]) }
     }
 
+    /// Not `pure`, so that it also stays in its place.
+    #[inline(always)]
+    fn opaque(self, vector: __m256d) -> __m256d {
+        #[inline]
+        #[target_feature(enable = "avx2")]
+        fn hide(mut vector: __m256d) -> __m256d {
+            // SAFETY: there is no instruction.
+            unsafe {
+                asm!("/* {} */", inout(ymm_reg) vector, options(nomem, nostack, preserves_flags));
+            }
+            vector
+        }
+        // SAFETY: the token proves the feature.
+        unsafe { hide(vector) }
+    }
+
     intrinsics! {
         fn equal_halves(a, b) => float(_mm256_cmpeq_epi32(int(a), int(b)));
         fn and(a, b) => _mm256_and_pd(a, b);
@@ -52,6 +69,11 @@ impl InstructionSet for Avx2 {
 }
 
 impl AcrossOps for Avx2 {
+    #[inline(always)]
+    fn pin(self, vector: __m256d) -> __m256d {
+        self.opaque(vector)
+    }
+
     #[inline(always)]
     fn raise<const W: usize>(self, below: __m256d, vector: __m256d) -> __m256d {
         // SAFETY: the token proves that the instructions exist, and neither uses memory.

@@ -59,6 +59,13 @@ pub trait AcrossOps: InstructionSet {
     /// One limb of each job, in every place of a vector. `W` is 1 or 2.
     fn spread<const W: usize>(self, limb: &[u64; W]) -> Self::Vector;
 
+    /// The same vector, complete by this point. In unrolled code the compiler would otherwise put
+    /// off sums, and spill what they wait for.
+    #[inline(always)]
+    fn pin(self, vector: Self::Vector) -> Self::Vector {
+        vector
+    }
+
     /// The first vector's worth of these limbs, however they are aligned.
     #[inline(always)]
     fn window<const W: usize>(self, limbs: &[[u64; W]]) -> Self::Vector {
