@@ -4,7 +4,7 @@
 #[cfg(modlane_hooks)]
 use crate::faults::{self, Site};
 use crate::garner::Garner;
-use crate::group::{Blinding, Lane};
+use crate::group::Lane;
 use crate::{Modulus, Uint, entry};
 use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, ptr};
@@ -86,7 +86,7 @@ impl<'a> CrtJob<'a> {
             owner: &key.factors[0].prime,
             first: input,
             second: &key.less_one.1[i],
-            blinding: Some(Blinding { factor: &blinding[i], exponent: &key.less_one.0 }),
+            blinding: [Some(&blinding[i]), Some(&key.less_one.0)],
         })
     }
 }

@@ -36,8 +36,9 @@ pub struct Lane<'a> {
     pub first: &'a Uint,
     /// A factor or an exponent.
     pub second: &'a Uint,
-    /// For [`Operation::BlindedPow`].
-    pub blinding: Option<Blinding<'a>>,
+    /// A [`Blinding`]'s two fields. One `None` for both would leave a word unset, in which a piece
+    /// of the stack could reach the heap.
+    pub(crate) blinding: [Option<&'a Uint>; 2],
 }
 
 /// What hides a base.
@@ -52,12 +53,13 @@ pub struct Blinding<'a> {
 impl<'a> Lane<'a> {
     /// A product or a power.
     pub fn new(modulus: &'a Modulus, first: &'a Uint, second: &'a Uint) -> Self {
-        Self { modulus, owner: modulus, first, second, blinding: None }
+        Self { modulus, owner: modulus, first, second, blinding: [None; 2] }
     }
 
     /// That of a private operation.
     pub fn blinding(&self) -> Blinding<'a> {
-        self.blinding.expect("a private operation's lanes are blinded")
+        let [factor, exponent] = self.blinding.map(|x| x.expect("private lanes are blinded"));
+        Blinding { factor, exponent }
     }
 }
 

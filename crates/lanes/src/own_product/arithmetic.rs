@@ -43,7 +43,8 @@ impl<P: Product> Prepare for OwnProduct<P> {
     }
 
     fn bytes(bits: usize) -> usize {
-        (P::held(bits) + 2 * P::size(bits).1) * size_of::<Zmm>()
+        // Besides: R², the weight, and a vector's worth of bookkeeping for each lane.
+        (P::held(bits) + 2 * P::size(bits).1 + P::LANES) * size_of::<Zmm>()
     }
 }
 

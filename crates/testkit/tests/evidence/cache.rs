@@ -10,9 +10,10 @@ use modlane_testkit::numbers::{Rng, modulus, uint};
 
 #[test]
 fn each_kernel_counts_the_bytes_that_it_keeps() {
-    for backend in kernels::rows().flat_map(|row| (row.detection.open)()) {
+    for row in kernels::rows() {
+        let Ok(backend) = (row.detection.open)() else { continue };
         let kernel = backend.kernel().unwrap();
-        for bits in [64, 1024, 2048, 4096] {
+        for bits in [64, 1024, 2048, 4096].map(|bits| row.moduli.max_bits.min(bits)) {
             let (value, mut held) = (Rng::new(1).odd(bits), 0);
             let mut prepare = || {
                 let m = modulus(&value);

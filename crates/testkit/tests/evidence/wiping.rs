@@ -47,6 +47,8 @@ fn what_residues_and_tables_free_does_not_depend_on_secrets() {
         .map(|(bits, seed)| (prime(bits, seed).to_bytes_be(), Rng::new(seed).bytes(60)));
     for engine in engines() {
         let left = traces([&a, &b], |(m, x)| {
+            // Copied, since blocks may hold its address.
+            let x = &zeroize::Zeroizing::new(x.clone())[..];
             let m = Modulus::from_be_bytes(m).unwrap().with_engine(engine.clone());
             m.fixed_base(x, 40).unwrap().pow(&x[..5]).unwrap().zeroize();
             let y = m.residue(x).unwrap().pow(&x[..5]).unwrap().square_times(1);
