@@ -1,6 +1,7 @@
 //! The constant that takes numbers into Montgomery form, R² mod m, for every kernel.
 
 use crate::limbs::{self, Words};
+use crate::mask::Mask;
 use crate::{ModMul, Modulus, Uint};
 use alloc::vec::Vec;
 
@@ -48,7 +49,7 @@ impl Radix {
             return known;
         }
         // In lanes, a squaring costs each of them no more than a few doublings.
-        let squarings = exponent.ilog2().saturating_sub(if moduli.len() == 1 { 3 } else { 1 });
+        let squarings = exponent.ilog2().saturating_sub(if moduli.len() == 1 { 5 } else { 1 });
         let forms: Vec<_> = moduli.iter().map(|m| self.forms(m, exponent >> squarings)).collect();
         let [two, mut power] =
             [0, 1].map(|i| pack(&forms.iter().map(|forms| &forms[i][..]).collect::<Vec<_>>()));
@@ -76,11 +77,56 @@ impl Radix {
         form[top / 64] = 1 << (top % 64);
         limbs::reduce_once(&mut form, 0, &multiple);
         [self.bits + 1 - top, power - 1].map(|doublings| {
-            for _ in 0..doublings {
-                limbs::shift_in(&mut form, 0);
-                limbs::reduce_once(&mut form, 0, &multiple);
-            }
+            double(&mut form, &multiple, top, doublings);
             form.clone()
         })
+    }
+}
+
+/// `x = 2^times·x mod m`, for `x < m` of one length, where `top` is the place of `m`'s highest bit.
+fn double(x: &mut [u64], m: &[u64], top: usize, times: usize) {
+    /// With 32 bits of `m`, rounded up, a quotient this long is at most 1 too small.
+    const STEP: usize = 30;
+    let start = top.saturating_sub(31);
+    let divisor = limbs::bits_at(m, start, 32) + u64::from(start > 0);
+    let [mut raised, mut multiple] = [(); 2].map(|()| limbs::zeroed(m.len() + 1));
+    for bits in (0..times).step_by(STEP).map(|done| STEP.min(times - done)) {
+        limbs::mul(&mut raised, x, &[1 << bits]);
+        // Bit by bit, since the time of a division depends on its operands.
+        let (mut rest, mut quotient) = (limbs::bits_at(&raised, start, 32 + STEP), 0);
+        for place in (0..bits).rev() {
+            let fits = !Mask::from_bit(rest.wrapping_sub(divisor << place) >> 63);
+            rest = rest.wrapping_sub(fits.keep(divisor << place));
+            quotient |= fits.keep(1 << place);
+        }
+        limbs::mul(&mut multiple, m, &[quotient]);
+        limbs::sub(&mut raised, &multiple);
+        x.copy_from_slice(&raised[..m.len()]);
+        limbs::reduce_once(x, raised[m.len()], m);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The estimate is worst for a modulus just above a power of two, and the greatest `x`.
+    #[test]
+    fn many_doublings_at_once_equal_one_at_a_time() {
+        for top in [1, 30, 31, 32, 33, 63, 64, 95, 126, 127] {
+            for m in [(1u128 << top) + 1, u128::MAX >> (127 - top), (0b101 << top >> 2) | 1 << top]
+            {
+                for start in [0, 1, m / 3, m - 1] {
+                    let words = |x: u128| [x as u64, (x >> 64) as u64];
+                    let mut expected = words(start);
+                    for times in 0..100 {
+                        let mut x = words(start);
+                        double(&mut x, &words(m), top, times);
+                        assert_eq!(x, expected, "{start} doubled {times} times modulo {m}");
+                        limbs::add_mod(&mut expected, &x, &words(m));
+                    }
+                }
+            }
+        }
     }
 }
