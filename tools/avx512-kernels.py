@@ -30,6 +30,9 @@ COUNTS = {
     "fma-avx512": (2 * 22 * 22 + 3 * 11 * 22 + 7 * 22, 22 * 23 + 3 * 11 * 22 + 7 * 22),
     "fma-avx512-pair": (2 * 22 * 7 + 3 * 12 * 6 + 12 * 6, 22 * 7 + 3 * 12 * 6 + 12 * 6 + 4 * 22),
     "fma-avx512-single": (2 * 22 * 4 + 3 * 12 * 3 + 12 * 3, 22 * 4 + 3 * 12 * 3 + 12 * 3 + 4 * 22),
+    "fma-avx2": (2 * 22 * 22 + 3 * 11 * 22 + 7 * 22, 22 * 23 + 3 * 11 * 22 + 7 * 22),
+    "fma-avx2-pair": (2 * 22 * 12 + 48 * 11, 22 * 16 + 48 * 11),
+    "fma-avx2-single": (2 * 22 * 7 + 48 * 6, 22 * 11 + 48 * 6),
     "bps8": (2 * 32 * 32 + 32, 16 * 33 + 32 * 33),
     "bps16": (4 * 32 * 32 + 64, 32 * 33 + 64 * 33),
 }
@@ -98,7 +101,7 @@ def check_code(name: str, path: list[int], code: list[str], mca: bool) -> list[s
         count = sum(1 for text in code if MULTIPLY.match(text))
         expected = COUNTS[backend][operation == "square"]
         print(f"{name}: {count} multiplications for the method's {expected},", end=" ")
-        print(f"{sum('%zmm' in text for text in code)} vector instructions, {len(code)} in all")
+        print(f"{sum('mm' in text for text in code)} vector instructions, {len(code)} in all")
         if abs(count - expected) > expected / 10:
             faults.append(f"{name}: the count is off by more than a tenth")
         if mca:

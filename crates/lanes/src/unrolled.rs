@@ -1,8 +1,10 @@
-/// A loop that is always unrolled, so that the arrays that it indexes stay in registers.
+/// A loop that is always unrolled, so that the arrays that it indexes stay in registers. The index
+/// is a constant, so that `if const` can drop a turn before it costs the build any time.
 macro_rules! unrolled {
     ($i:ident in [$($value:literal)*] $body:block) => {{
         $({
-            let $i: usize = $value;
+            #[allow(non_upper_case_globals)]
+            const $i: usize = $value;
             $body
         })*
     }};

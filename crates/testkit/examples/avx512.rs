@@ -56,7 +56,9 @@ fn main() {
                 black_box(black_box(&[1, 2])[secret]);
             });
         }
-        rows.into_iter().for_each(steps);
+        // Those for AVX2 are traced for their counts, and for estimates on other processors.
+        let avx2 = kernels::rows().filter(|row| row.backend == "fma-avx2");
+        rows.into_iter().chain(avx2).for_each(steps);
     }
 }
 
@@ -65,6 +67,7 @@ fn steps(row: &Row) {
     let (backend, mut rng) = ((row.detection.open)().expect(row.kernel), Rng::new(2));
     // Kernels across the vector have code for each length. Tracing the others is slow.
     let lengths: &[usize] = match row.jobs {
+        _ if row.backend == "fma-avx2" => &[1024],
         1 => &[1024, 2048, 3072, 4096],
         2 => &[1024, 1536, 2048],
         _ if row.detection.needs.contains("IFMA") => &[1024, 2048],

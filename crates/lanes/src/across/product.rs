@@ -62,7 +62,7 @@ pub fn square<I: Isa, const W: usize>(
         let a = &a[half * first..][..width * (BELOW + BLOCK)];
         let digits = &twice[half * first..][..half * BLOCK];
         unrolled!(row in [0 1 2 3] {
-            unrolled!(shift in [0 1 2 3] { if shift < half {
+            unrolled!(shift in [0 1 2 3] { if const { shift < I::LANES / W / 2 } {
                 let (i, digit) = (half * row + shift, isa.spread(&digits[half * row + shift]));
                 // Nothing below the diagonal, and half of twice the limb on it.
                 let weight = |lane: usize| [0.0, 0.5, 1.0f64][(lane / W + 1).saturating_sub(2 * shift).min(2)];

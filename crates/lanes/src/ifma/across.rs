@@ -11,7 +11,7 @@ use crate::isa::avx512::{Avx512Ifma, Zmm};
 macro_rules! each {
     ($v:ident < $end:ident => $body:block) => {
         $crate::unrolled::unrolled!($v in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19] {
-            if $v < $end $body
+            if const { $v < $end } $body
         })
     };
 }

@@ -216,17 +216,14 @@ fn half<const W: usize, const V: usize, const SQUARE: bool, const HIGH: bool>(
 ) -> [Zmm; V] {
     let (zero, limbs) = (isa.splat(0), 8 / W);
     let mut sums = [[zero; V]; 2];
+    // Where a square's digit meets the diagonal depends on its shift.
+    let middle = if SQUARE { limbs / 2 } else { limbs };
+    for shift in 0..middle {
+        add_shifted::<W, V, SQUARE, HIGH>(isa, &mut sums, a, b, shift, 0);
+    }
     if SQUARE {
-        // Each cross product once. Where a digit meets the diagonal depends on its shift.
-        for shift in 0..limbs / 2 {
-            add_shifted::<W, V, HIGH>(isa, &mut sums, a, b, shift, Some(0));
-        }
-        for shift in limbs / 2..limbs {
-            add_shifted::<W, V, HIGH>(isa, &mut sums, a, b, shift, Some(1));
-        }
-    } else {
-        for shift in 0..limbs {
-            add_shifted::<W, V, HIGH>(isa, &mut sums, a, b, shift, None);
+        for shift in middle..limbs {
+            add_shifted::<W, V, SQUARE, HIGH>(isa, &mut sums, a, b, shift, 1);
         }
     }
     let [mut columns, high] = sums;
@@ -234,28 +231,36 @@ fn half<const W: usize, const V: usize, const SQUARE: bool, const HIGH: bool>(
         columns[v] = isa.add(columns[v], isa.raise::<W>(*below, high[v]));
         *below = high[v];
         if SQUARE {
-            // Each limb twice, for the low and then the high half of its square.
             let place = v + if HIGH { V } else { 0 };
-            let twice = core::array::from_fn(|i| (4 * (place % 2) + i / (2 * W) * W + i % W) as u64);
-            let limbs = isa.permute(a[place / 2], zero, twice);
-            let even = isa.and(limbs, isa.load(&core::array::from_fn(|i| ((i / W % 2) as u64).wrapping_sub(1))));
-            let doubled = isa.add_low_product(isa.add(columns[v], columns[v]), limbs, even);
-            columns[v] = isa.add_high_product(doubled, limbs, isa.sub(limbs, even));
+            columns[v] = add_squares::<W>(isa, isa.add(columns[v], columns[v]), a[place / 2], place % 2);
         }
     });
     columns
 }
 
-/// Adds the products of `a`, raised by `shift` limbs, with the digits that are so far up in each
-/// vector of `b`. With a `diagonal`, only those above it: it lies so many vectors above the digit's.
+/// Adds the squares of the limbs in the lower or the upper `half` of `a`.
 #[inline(always)]
-fn add_shifted<const W: usize, const V: usize, const HIGH: bool>(
+fn add_squares<const W: usize>(isa: Avx512Ifma, columns: Zmm, a: Zmm, half: usize) -> Zmm {
+    // Each limb twice, for the low and then the high half of its square.
+    let (twice, even) = match W {
+        1 => ([0, 0, 1, 1, 2, 2, 3, 3], [!0, 0, !0, 0, !0, 0, !0, 0]),
+        _ => ([0, 1, 0, 1, 2, 3, 2, 3], [!0, !0, 0, 0, !0, !0, 0, 0]),
+    };
+    let limbs = isa.permute(a, a, isa.store(isa.add(isa.load(&twice), isa.splat(4 * half as u64))));
+    let even = isa.and(limbs, isa.load(&even));
+    isa.add_high_product(isa.add_low_product(columns, limbs, even), limbs, isa.sub(limbs, even))
+}
+
+/// Adds the products of `a`, raised by `shift` limbs, with the digits that are so far up in each
+/// vector of `b`. A square takes those above the diagonal, `diagonal` vectors above the digit's.
+#[inline(always)]
+fn add_shifted<const W: usize, const V: usize, const SQUARE: bool, const HIGH: bool>(
     isa: Avx512Ifma,
     sums: &mut [[Zmm; V]; 2],
     a: &[Zmm; V],
     b: &[Zmm; V],
     shift: usize,
-    diagonal: Option<usize>,
+    diagonal: usize,
 ) {
     let (zero, limbs, lanes) = (isa.splat(0), 8 / W, isa.load(&counting_from(0)));
     let order = isa.store(isa.add(lanes, isa.splat((8 - W * shift) as u64)));
@@ -264,15 +269,15 @@ fn add_shifted<const W: usize, const V: usize, const HIGH: bool>(
     let above = isa.opaque(isa.shift_right_signed(isa.sub(last_unwanted, lanes), 63));
     unrolled!(v in [0 1 2 3 4 5 6 7 8 9 10] {
         // With no shift, the top copy is all zeros.
-        if v < V || v == V && shift > 0 {
+        if const { v <= V } && (v < V || shift > 0) {
             // The longest sums leave no registers for the digits, so they are read again each time.
             let b = if V > 8 { core::hint::black_box(b) } else { b };
             let digits = &isa.words(b).as_chunks::<W>().0[shift..][..limbs * (V - 1) + 1];
             let (low, high) = (a.get(v.wrapping_sub(1)), a.get(v));
             let copy = isa.permute(*low.unwrap_or(&zero), *high.unwrap_or(&zero), order);
             unrolled!(g in [0 1 2 3 4 5 6 7 8 9] {
-                if g < V && (g + v >= V) == HIGH && diagonal.is_none_or(|d| v >= g + d) {
-                    let copy = if diagonal == v.checked_sub(g) && diagonal.is_some() { isa.and(copy, above) } else { copy };
+                if const { g < V && (g + v >= V) == HIGH && (!SQUARE || v >= g) && v <= V } && (!SQUARE || v >= g + diagonal) {
+                    let copy = if SQUARE && v == g + diagonal { isa.and(copy, above) } else { copy };
                     let (digit, place) = (isa.spread(&digits[limbs * g]), (g + v) % V);
                     sums[0][place] = isa.add_low_product(sums[0][place], copy, digit);
                     sums[1][place] = isa.add_high_product(sums[1][place], copy, digit);
