@@ -54,7 +54,8 @@ pub fn compare(
     let jobs: Vec<_> = batch.iter().take(9).filter_map(job).collect();
     for backend in BACKENDS.iter() {
         let taken = jobs.iter().filter(|((m, ..), _)| backend.supports(m).is_ok());
-        let (jobs, expected): (Vec<_>, Vec<_>) = taken.map(|((m, a, b), value)| (Lane::new(m, a, b), value)).unzip();
+        let (jobs, expected): (Vec<_>, Vec<_>) =
+            taken.map(|((m, a, b), value)| (Lane::new(m, a, b), value)).unzip();
         let results = backend.on_numbers(operation, &jobs);
         assert_eq!(results.len(), jobs.len());
         for ((result, expected), job) in results.into_iter().zip(expected).zip(jobs) {
