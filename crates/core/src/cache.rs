@@ -148,11 +148,9 @@ impl Drop for Owner {
     fn drop(&mut self) {
         // No thread is lent a value now. One that holds a slot of ours is evicting it.
         if *self.has_values.get_mut() {
-            let take = |slot| exchange(slot, |tag| tag == self.tag(), &mut None, EMPTY);
-            self.slots()
-                .filter(|&slot| TAGS[slot].load(Relaxed) == self.tag())
-                .flat_map(take)
-                .for_each(drop);
+            for slot in self.slots() {
+                drop(exchange(slot, |tag| tag == self.tag(), &mut None, EMPTY));
+            }
         }
     }
 }
