@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-TARGETS = ["sm_75", "sm_90", "sm_120"]
+TARGETS = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_120"]
 FILES = {"GPR": "R", "PRED": "P", "UGPR": "UR", "UPRED": "UP"}
 REGISTER = re.compile(r"\bU?[RP]\d+\b")
 LOADS = {"LD", "LDG", "LDS", "LDL"}
@@ -105,6 +105,9 @@ def parse(listing: str) -> tuple[list[Instruction], dict[str, int]]:
             text, guard, name, operands = found.groups("")
             reads, writes = ({r for c, r in names.items() if marks[c] in s} for s in ("vx", "^x"))
             guards = set(REGISTER.findall(guard))
+            # Ampere leaves long loops so. It is a jump, since a return would be unknown and fail.
+            if name == "CALL.REL.NOINC":
+                name, reads, writes = "BRA", set(), set()
             # To be safe, a register that the table leaves out counts as read.
             reads |= guards | set(REGISTER.findall(text)) - writes
             name, condition = name.partition(".")[0], guard.strip("@ ")

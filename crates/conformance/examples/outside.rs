@@ -107,7 +107,7 @@ fn it_conforms() {
 
 /// The same, with a fault in one lane.
 #[test]
-#[should_panic(expected = "faulty Mul")]
+#[should_panic(expected = "faulty ")]
 fn the_suite_finds_a_fault() {
     struct Faulty;
     impl Kernel for Faulty {

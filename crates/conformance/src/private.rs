@@ -25,8 +25,9 @@ pub fn crt_key(primes: &[BigUint], public_exponent: &BigUint) -> CrtKey {
 
 /// The checked results of these jobs.
 pub fn run(backend: &Engine, jobs: &[CrtJob<'_>]) -> Vec<Result<Uint, Error>> {
-    let encode = |job: &CrtJob<'_>| Ok((job.input.clone(), job.blinding.to_vec()));
-    backend.private(jobs, |job| job.key, encode, |_, result| Ok(result))
+    let blind =
+        |jobs: &[&CrtJob<'_>]| Ok(jobs.iter().flat_map(|job| job.blinding).cloned().collect());
+    backend.private(jobs, |job| job.key, |job| Ok(job.input.clone()), blind, |_, result| Ok(result))
 }
 
 /// Whole CRT jobs under several keys in one batch, of which a damaged one fails alone.

@@ -72,6 +72,8 @@ pub enum DeviceError {
         /// The driver's `CUresult`.
         code: u32,
     },
+    /// The driver belongs to the process that this one was forked from.
+    Forked,
 }
 
 impl fmt::Display for DeviceError {
@@ -82,6 +84,7 @@ impl fmt::Display for DeviceError {
             Self::NoDevice => f.write_str("no GPU of compute capability 7.0 or later is visible"),
             Self::OutOfMemory => f.write_str("GPU memory or pinned host memory ran out"),
             Self::Failed { code } => write!(f, "the NVIDIA driver reported CUDA error {code}"),
+            Self::Forked => f.write_str("this process was forked after the NVIDIA driver's start"),
         }
     }
 }

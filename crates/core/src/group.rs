@@ -71,6 +71,8 @@ pub struct Form(Arc<dyn Any + Send + Sync>);
 pub trait Group: Send {
     /// A result for each lane. Those beyond `jobs` repeat them.
     fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint>;
+    /// For each of up to as many lists as lanes, `… · c^5 · b^3 · a`, where it ends in `c, b, a`.
+    fn weighted_products(&mut self, lists: &[Vec<&Uint>]) -> Vec<Uint>;
     /// Converts a value of any length.
     fn enter(&mut self, value: &Uint) -> Form;
     /// The least non-negative value.
@@ -142,6 +144,33 @@ impl<M: ModMul + Send> Group for Typed<M> {
             }
         };
         m.leave(&result)
+    }
+
+    fn weighted_products(&mut self, lists: &[Vec<&Uint>]) -> Vec<Uint> {
+        let (m, one) = (&mut self.arithmetic, Uint::from_words(&[1], 1));
+        let enter = |m: &mut M, from_end: usize| {
+            let lanes = lists.iter().cycle().take(self.lanes);
+            let values = lanes.map(|list| list.iter().nth_back(from_end).map_or(&one, |x| *x));
+            m.enter(&values.collect::<Vec<_>>())
+        };
+        // `running` is the product so far, and `earlier` that of all its earlier values.
+        let last = lists.iter().map(Vec::len).fold(1, usize::max) - 1;
+        let (mut running, mut earlier) = (enter(m, last), None);
+        for from_end in (0..last).rev() {
+            match &mut earlier {
+                Some(earlier) => m.mul(earlier, &running),
+                None => earlier = Some(running.clone()),
+            }
+            let next = enter(m, from_end);
+            m.mul(&mut running, &next);
+        }
+        if let Some(earlier) = &mut earlier {
+            m.square(earlier);
+            m.mul(&mut running, earlier);
+        }
+        let mut products = m.leave(&running);
+        products.truncate(lists.len());
+        products
     }
 
     fn enter(&mut self, value: &Uint) -> Form {

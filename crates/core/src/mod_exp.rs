@@ -59,6 +59,12 @@ pub trait ModExp: Send + Sync {
         1
     }
 
+    /// How many jobs with such moduli a device runs at once. Asking may load its kernel.
+    #[doc(hidden)]
+    fn jobs_to_fill(&self, _modulus_bits: usize) -> Result<usize, Error> {
+        Ok(self.lanes())
+    }
+
     /// Whether this is a device: it cuts and overlaps the work of a long call itself, and takes
     /// calls from several threads at once.
     #[doc(hidden)]

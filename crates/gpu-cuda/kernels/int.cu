@@ -6,14 +6,12 @@
 struct Int {
   typedef Radix32 Radix;
   // R = 2^BITS, and values stay below R.
-  static constexpr int THREADS = BITS <= 2048 ? 4 : 8, LIMBS = BITS / 32 / THREADS;
+  static constexpr int LIMBS = BITS / 32 / THREADS;
   typedef Spread<Radix, THREADS, LIMBS> Group;
   typedef u32 Number[LIMBS];
 
   Number modulus;
   u32 inverse;
-
-  FN u32 factor(u32 limb) { return limb; }
 
   METHOD void set_modulus(const Number &m) {
     UNROLL for (int k = 0; k < LIMBS; k++) modulus[k] = m[k];
@@ -24,33 +22,48 @@ struct Int {
     UNROLL for (int k = 0; k < LIMBS; k++) m[k] = modulus[k];
   }
 
-  // Adds digit·x[0], digit·x[2] and so on, side by side. Leaves the carry in the flag.
-  FN void add_alternate(u32 *sum, const u32 *x, u32 digit, bool takes_flag = false) {
-    UNROLL for (int k = 0; k < LIMBS; k += 2) {
-      sum[k] = k || takes_flag ? madc_lo_cc(x[k], digit, sum[k]) : mad_lo_cc(x[k], digit, sum[k]);
+  // Adds digit·x[k] for every other k from `first` up, side by side. Leaves the carry in the flag.
+  FN void add_alternate(u32 *sum, const u32 *x, u32 digit, int first = 0, bool takes_flag = false) {
+    UNROLL for (int k = first; k < LIMBS; k += 2) {
+      bool chained = k > first || takes_flag;
+      sum[k] = chained ? madc_lo_cc(x[k], digit, sum[k]) : mad_lo_cc(x[k], digit, sum[k]);
       sum[k + 1] = madc_hi_cc(x[k], digit, sum[k + 1]);
     }
   }
 
   // x = x·y/R. The hardware's wide multiply-add needs an aligned pair of registers, so products
   // at even and at odd places have a sum each, and the two swap as each row shifts a word out.
-  METHOD void multiply(Number &x, const u32 *y) const {
+  template <bool SQUARE> METHOD void product(Number &x, const u32 *y) const {
+    constexpr int ROWS_PER_PASS = SQUARE ? LIMBS : 4;
     // This thread's share is loose + even + 2^32·odd.
     u32 loose = 0, even[LIMBS + 1] = {}, odd[LIMBS] = {};
-    ROLLED for (const u32 *end = y + THREADS * LIMBS; y != end; y += 4) {
-      uint4 four = *(const uint4 *)y;
-      u32 digits[] = {four.x, four.y, four.z, four.w};
-      UNROLL for (int i = 0; i < 4; i++) {
+    Number twice;
+    UNROLL for (int k = 1; k < LIMBS; k++) twice[k] = __funnelshift_l(x[k - 1], x[k], 1);
+    u32 top_bit = mask_if(x[LIMBS - 1] >> 31);
+    ROLLED for (const u32 *end = y + THREADS * LIMBS; y != end; y += ROWS_PER_PASS) {
+      UNROLL for (int i = 0; i < ROWS_PER_PASS; i++) {
+        uint4 four = ((const uint4 *)y)[i / 4];
+        u32 digits[] = {four.x, four.y, four.z, four.w}, digit = digits[i % 4];
+        // A square's row takes limb i, and twice the number above it.
+        int first = SQUARE ? i : 0;
+        Number row;
+        UNROLL for (int k = first; k < LIMBS; k++) {
+          row[k] = !SQUARE || k == i ? x[k] : k == i + 1 ? twice[k] & ~1u : twice[k];
+        }
+        // No carry comes out: the top pair of `odd` is at most 2^32 + 3 here.
+        add_alternate(odd, row + 1, digit, first / 2 * 2);
+        add_alternate(even, row, digit, (first + 1) / 2 * 2);
+        if (first < LIMBS - 1) even[LIMBS] = addc(even[LIMBS], 0);
         even[0] = add_cc(even[0], loose);
-        // No carry comes out: the top pair of `odd` is at most 2^32 + 2 here.
-        add_alternate(odd, x + 1, digits[i], true);
-        add_alternate(even, x, digits[i]);
-        even[LIMBS] = addc(even[LIMBS], 0);
         u32 quotient = __shfl_sync(WHOLE_WARP, even[0] * inverse, 0, THREADS);
+        add_alternate(odd, modulus + 1, quotient, 0, true);
+        u32 top = addc(0, 0);
         add_alternate(even, modulus, quotient);
         even[LIMBS] = addc(even[LIMBS], 0);
-        add_alternate(odd, modulus + 1, quotient);
-        u32 top = addc(0, 0);
+        if (SQUARE && i < LIMBS - 1) {
+          odd[LIMBS - 1] = add_cc(odd[LIMBS - 1], keep(digit, top_bit));
+          top = addc(top, 0);
+        }
 
         // The top thread wraps round to the lowest, whose word is now zero.
         u32 above = __shfl_sync(WHOLE_WARP, even[0], threadIdx.x + 1, THREADS);
@@ -74,6 +87,18 @@ struct Int {
     u32 mask = mask_if(overflow);
     UNROLL for (int k = 0; k < LIMBS; k++) excess[k] = keep(modulus[k], mask);
     Group::subtract(x, excess);
+  }
+
+  METHOD void multiply(Number &x, const Number &y, u32 *stage) const {
+    Group::share(stage, y);
+    product<false>(x, stage);
+  }
+
+  METHOD void square(Number &x, u32 times, u32 *stage) const {
+    ROLLED do {
+      Group::share(stage, x);
+      product<true>(x, stage);
+    } while (--times);
   }
 };
 

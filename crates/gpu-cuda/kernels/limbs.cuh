@@ -63,6 +63,13 @@ template <class Radix, int THREADS, int LIMBS> struct Spread {
 
   FN u32 place() { return threadIdx.x % THREADS; }
 
+  // Lays x out in shared memory, where each thread of the group can read every limb.
+  FN void share(Limb *stage, const Number &x) {
+    __syncthreads();
+    UNROLL for (int k = 0; k < LIMBS; k++) stage[place() * LIMBS + k] = x[k];
+    __syncthreads();
+  }
+
   // A bit for each thread of this group.
   FN u64 votes(bool vote) {
     u32 first = threadIdx.x % 32 - place();

@@ -1,4 +1,4 @@
-// An accumulator machine for Montgomery arithmetic, with one number across 4 or 8 threads.
+// An accumulator machine for Montgomery arithmetic, with one number across 2, 4 or 8 threads.
 //
 // The host sends a public program (src/montgomery/program.rs), and every job runs all of it. So a
 // kernel holds one copy of the multiplier, whether it multiplies, raises or signs.
@@ -6,6 +6,9 @@
 // A block is one warp. Its x index picks the jobs, and its y index the part (a key's prime).
 #pragma once
 #include "limbs.cuh"
+
+// The threads that share a number, as in src/montgomery/class.rs.
+constexpr int THREADS = BITS <= 1024 ? 2 : BITS <= 2048 ? 4 : 8;
 
 // src/montgomery/program.rs describes each.
 enum Code {
@@ -23,7 +26,7 @@ struct Program {
 template <class Method> struct Machine {
   typedef typename Method::Radix Radix;
   typedef typename Radix::Limb Limb;
-  static constexpr int THREADS = Method::THREADS, LIMBS = Method::LIMBS, WIDTH = Radix::WIDTH;
+  static constexpr int LIMBS = Method::LIMBS, WIDTH = Radix::WIDTH;
   typedef Spread<Radix, THREADS, LIMBS> Group;
   typedef typename Group::Number Number;
 
@@ -33,7 +36,7 @@ template <class Method> struct Machine {
   u64 *memory;
   // This thread's share of the scratch numbers. The warp's limbs alternate, so accesses coalesce.
   Limb *slots;
-  // A whole number in shared memory, where each thread of the group can read every limb.
+  // The group's room in shared memory.
   Limb *stage;
   u32 job;
   bool spare;
@@ -44,12 +47,6 @@ template <class Method> struct Machine {
 
   METHOD void get(Number &x, u32 index) {
     UNROLL for (int k = 0; k < LIMBS; k++) x[k] = slot(index, k);
-  }
-
-  METHOD void share(const Number &x) {
-    __syncthreads();
-    UNROLL for (int k = 0; k < LIMBS; k++) stage[Group::place() * LIMBS + k] = x[k];
-    __syncthreads();
   }
 
   // Reads every entry, and keeps one.
@@ -79,7 +76,7 @@ template <class Method> struct Machine {
   }
 
   METHOD void store(Field field, u32 part) {
-    share(accumulator);
+    Group::share(stage, accumulator);
     ROLLED for (u32 first = 0; first < field.words; first += THREADS) {
       u32 i = first + Group::place(), limb = 64 * i / WIDTH;
       u64 word = 0;
@@ -106,26 +103,15 @@ template <class Method> struct Machine {
     ROLLED for (u32 next = 0;;) {
       u32 step = program.steps[next++], code = step & 0xff, a = step >> 8 & 0xff, b = step >> 16;
       Number x = {};
-      if (code <= MULTIPLY_BY_ENTRY) {
+      if (code == SQUARE) {
+        method.square(accumulator, b, stage);
+      } else if (code <= MULTIPLY_BY_ENTRY) {
         if (code == MULTIPLY) get(x, a);
         if (code == MULTIPLY_BY_ENTRY) {
           u32 digit = program.fields[a].bits(memory, counter * b, b, job, blockIdx.y);
           scan(x, program.slots - (1 << b), 1 << b, digit);
         }
-        u32 times = code == SQUARE ? b : 1;
-        ROLLED do {
-          Number factor;
-          UNROLL for (int k = 0; k < LIMBS; k++) {
-            accumulator[k] = Method::factor(accumulator[k]);
-            factor[k] = accumulator[k];
-          }
-          if (code != SQUARE) {
-            UNROLL for (int k = 0; k < LIMBS; k++) factor[k] = Method::factor(x[k]);
-          }
-          share(factor);
-          method.multiply(accumulator, stage);
-          UNROLL for (int k = 0; k < LIMBS; k++) x[k] = 0;
-        } while (--times);
+        method.multiply(accumulator, x, stage);
       } else if (code == REPEAT) {
         if (counter) counter--, next = b;
       } else if (code == PUT) {
@@ -150,7 +136,7 @@ template <class Method> struct Machine {
       } else if (code == COUNT) {
         counter = step >> 8;
       } else {
-        share(x);
+        Group::share(stage, x);
         return;
       }
     }

@@ -3,7 +3,7 @@
 //! The kernel needs a modulus that fills its class, so the modulus and the factor are shifted up
 //! by the same public count, and the result is shifted back.
 
-use crate::driver::{Launch, Module, module};
+use crate::driver::{Kernel, Launch, Module, module};
 use crate::host::{Chunk, Host};
 use crate::layout::{Field, Layout, bucket, copies, longest};
 use modlane_core::limbs::{self, Words};
@@ -16,6 +16,10 @@ const MODULES: [Module; 4] = [
     module!("barrett_3072"),
     module!("barrett_4096"),
 ];
+
+fn kernel(bits: usize) -> Kernel {
+    Kernel { module: MODULES[bits.div_ceil(CLASS_STEP) - 1], threads: 64, jobs_per_block: 1 }
+}
 
 /// The class's length in bits.
 fn class(modulus: &Modulus) -> usize {
@@ -108,8 +112,7 @@ impl Powers {
         let fields = [modulus, reciprocal, base, factor, exponent, result];
         let parameters =
             fields.iter().flat_map(Field::parameters).chain([exponent_bits as u32]).collect();
-        let module = MODULES[bits / CLASS_STEP - 1];
-        let launch = [Launch { module, blocks: [count, 1], threads: 64, parameters }];
+        let launch = [Launch { kernel: kernel(bits), blocks: [count, 1], parameters }];
         Self { layout, launch, moduli, modulus, reciprocal, base, factor, exponent, result }
     }
 }
@@ -154,7 +157,7 @@ pub(crate) struct Barrett {
 
 impl Barrett {
     pub(crate) fn open() -> Result<Self, DeviceError> {
-        Ok(Self { host: Host::open("cuda-barrett", true, 16)?, one: Uint::from_words(&[1], 1) })
+        Ok(Self { host: Host::open("cuda-barrett", true, kernel)?, one: Uint::from_words(&[1], 1) })
     }
 
     fn run<'a>(&self, jobs: impl Iterator<Item = Job<'a>>) -> Result<Vec<Uint>, Error> {
@@ -173,8 +176,8 @@ impl ModExp for Barrett {
         self.host.supports(modulus)
     }
 
-    fn lanes(&self) -> usize {
-        self.host.batch
+    fn jobs_to_fill(&self, modulus_bits: usize) -> Result<usize, Error> {
+        self.host.jobs_to_fill(modulus_bits)
     }
 
     fn is_device(&self) -> bool {

@@ -1,13 +1,13 @@
 //! Cuts a batch into chunks of alike jobs, and keeps several of them in flight on every GPU.
 
-use crate::driver::{Launch, Queue};
+use crate::driver::{Kernel, Launch, Queue};
 use crate::layout::Layout;
-use crate::pool::{Permit, Pool, pools};
+use crate::pool::{Permit, Pool, least_busy_first, pools, working};
 use crate::sorted::run_sorted;
 use modlane_core::{DeviceError, Error, Moduli, Modulus, entry};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{panic, thread};
+use std::{iter, panic, ptr, thread};
 
 /// The longest modulus of every kernel.
 const MAX_BITS: usize = 4096;
@@ -35,21 +35,48 @@ pub(crate) trait Chunk<J>: Sync {
 pub(crate) struct Host {
     pub(crate) name: &'static str,
     takes_even: bool,
-    /// The jobs that fill the smallest GPU.
-    pub(crate) batch: usize,
-    pools: &'static [Pool],
+    /// The kernel for a supported modulus of this length.
+    kernel: fn(usize) -> Kernel,
 }
 
 impl Host {
     pub(crate) fn open(
         name: &'static str,
         takes_even: bool,
-        jobs_per_multiprocessor: usize,
+        kernel: fn(usize) -> Kernel,
     ) -> Result<Self, DeviceError> {
-        let pools = pools()?;
-        let multiprocessors = pools.iter().map(|pool| pool.gpu.multiprocessors).min();
-        let batch = jobs_per_multiprocessor * multiprocessors.unwrap_or(1);
-        Ok(Self { name, takes_even, batch, pools })
+        pools().map(|_| Self { name, takes_even, kernel })
+    }
+
+    fn error(&self, cause: DeviceError) -> Error {
+        Error::Device { backend: self.name, cause }
+    }
+
+    /// Each GPU that can load the kernel for such moduli, with the jobs that it runs at once.
+    fn fills(&self, bits: usize) -> Result<Vec<(&'static Pool, usize)>, Error> {
+        let (kernel, mut fills, mut failed) = ((self.kernel)(bits), Vec::new(), Vec::new());
+        for pool in working().map_err(|cause| self.error(cause))? {
+            match pool.gpu.resident_blocks(kernel) {
+                Ok(blocks) => fills.push((pool, blocks * kernel.jobs_per_block)),
+                Err(cause) => failed.push((pool, cause)),
+            }
+        }
+        if fills.is_empty() {
+            return Err(self.error(failed[0].1));
+        }
+        failed.into_iter().for_each(|(pool, cause)| pool.retire(cause));
+        Ok(fills)
+    }
+
+    /// [`ModExp::jobs_to_fill`](modlane_core::ModExp::jobs_to_fill).
+    pub(crate) fn jobs_to_fill(&self, bits: usize) -> Result<usize, Error> {
+        Ok(self.fills(bits.clamp(1, MAX_BITS))?.iter().map(|&(_, jobs)| jobs).sum())
+    }
+
+    /// The bytes of second-level cache for each job of a full GPU. An error is left to the launch.
+    pub(crate) fn cache_per_job(&self, bits: usize) -> usize {
+        let fills = self.fills(bits).unwrap_or_default();
+        fills.iter().map(|(pool, jobs)| pool.gpu.cache_bytes / jobs).min().unwrap_or(0)
     }
 
     pub(crate) fn supports(&self, modulus: &Modulus) -> Result<(), Error> {
@@ -66,89 +93,109 @@ impl Host {
     ) -> Result<Vec<C::Output>, Error> {
         jobs.iter().try_for_each(|job| self.supports(modulus(job)))?;
         run_sorted(jobs, &shape, |sorted| {
-            let mut chunks = Vec::new();
+            let (mut chunks, mut pools) = (Vec::new(), Vec::new());
             for alike in sorted.chunk_by(|a, b| shape(a) == shape(b)) {
-                let even_share = alike.len().div_ceil(alike.len().div_ceil(self.batch));
-                alike.chunks(even_share).for_each(|jobs| self.cut_to_fit(jobs, &plan, &mut chunks));
+                let fills: Vec<_>;
+                (pools, fills) = self.fills(modulus(&alike[0]).bits())?.into_iter().unzip();
+                let fill = fills.into_iter().fold(usize::MAX, usize::min);
+                let words =
+                    pools.iter().map(|pool| pool.chunk_words()).fold(usize::MAX, usize::min);
+                for jobs in alike.chunks(alike.len().div_ceil(alike.len().div_ceil(fill))) {
+                    cut_to_fit(jobs, words, &plan, &mut chunks);
+                }
             }
-            let outputs = self
-                .spread(&chunks)
-                .map_err(|cause| Error::Device { backend: self.name, cause })?;
-            Ok(outputs.into_iter().flatten().collect())
+            let outputs = on_any_that_work(pools, &chunks).map_err(|cause| self.error(cause))?;
+            Ok(outputs.into_iter().flat_map(|(_, outputs)| outputs).collect())
         })
     }
+}
 
-    fn cut_to_fit<'a, J, C: Chunk<J>>(
-        &self,
-        jobs: &'a [J],
-        plan: &impl Fn(&[J]) -> C,
-        chunks: &mut Vec<(&'a [J], C)>,
-    ) {
-        let chunk = plan(jobs);
-        if jobs.len() == 1
-            || self.pools.iter().all(|pool| chunk.layout().words <= pool.chunk_words())
-        {
-            chunks.push((jobs, chunk));
-        } else {
-            jobs.chunks(jobs.len().div_ceil(2))
-                .for_each(|half| self.cut_to_fit(half, plan, chunks));
+fn cut_to_fit<'a, J, C: Chunk<J>>(
+    jobs: &'a [J],
+    words: usize,
+    plan: &impl Fn(&[J]) -> C,
+    chunks: &mut Vec<(&'a [J], C)>,
+) {
+    let chunk = plan(jobs);
+    if jobs.len() == 1 || chunk.layout().words <= words {
+        chunks.push((jobs, chunk));
+    } else {
+        jobs.chunks(jobs.len().div_ceil(2)).for_each(|half| cut_to_fit(half, words, plan, chunks));
+    }
+}
+
+/// The outputs of each chunk, in order. What one GPU fails at, the others do.
+fn on_any_that_work<J: Sync, C: Chunk<J>>(
+    mut pools: Vec<&'static Pool>,
+    chunks: &[(&[J], C)],
+) -> Result<Vec<Finished<C::Output>>, DeviceError> {
+    let (mut finished, mut failed) = (Vec::<Finished<_>>::new(), Vec::<(&Pool, _)>::new());
+    least_busy_first(&mut pools);
+    while finished.len() < chunks.len() {
+        pools.retain(|&pool| failed.iter().all(|&(other, _)| !ptr::eq(pool, other)));
+        if pools.is_empty() {
+            return Err(failed[0].1);
         }
-    }
-
-    /// The outputs of each chunk. The caller's thread feeds one GPU, and a new thread each other.
-    fn spread<J: Sync, C: Chunk<J>>(
-        &self,
-        chunks: &[(&[J], C)],
-    ) -> Result<Vec<Vec<C::Output>>, DeviceError> {
-        // Calls take turns at going first, so that short ones reach every GPU too.
-        static TURN: AtomicUsize = AtomicUsize::new(0);
-        let (turn, gpus) = (TURN.fetch_add(1, Relaxed), self.pools.len().min(chunks.len()));
-        // Each GPU has one chunk set aside, and the faster ones take more of the rest.
-        let next = AtomicUsize::new(gpus);
-        let work = |n: usize| {
-            let pool = &self.pools[turn.wrapping_add(n) % self.pools.len()];
-            feed(pool, chunks, n, &next).inspect_err(|_| next.store(chunks.len(), Relaxed))
-        };
-        let mut outputs = thread::scope(|scope| {
-            let spawn = |n| (n, thread::Builder::new().spawn_scoped(scope, move || work(n)));
-            let helpers: Vec<_> = (1..gpus).map(spawn).collect();
-            let mut outputs = work(0)?;
-            for (n, helper) in helpers {
-                outputs.extend(match helper {
-                    Ok(helper) => helper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
-                    Err(_) => work(n),
-                }?);
+        let is_left = |i: &usize| finished.binary_search_by_key(i, |&(i, _)| i).is_err();
+        let left: Vec<_> = (0..chunks.len()).filter(is_left).collect();
+        for (&pool, outcome) in pools.iter().zip(spread(&pools, chunks, &left)) {
+            match outcome {
+                Ok(outputs) => finished.extend(outputs),
+                Err(cause) => failed.push((pool, cause)),
             }
-            Ok(outputs)
-        })?;
-        outputs.sort_unstable_by_key(|&(i, _)| i);
-        Ok(outputs.into_iter().map(|(_, output)| output).collect())
+        }
+        finished.sort_unstable_by_key(|&(i, _)| i);
     }
+    failed.into_iter().for_each(|(pool, cause)| pool.retire(cause));
+    Ok(finished)
+}
+
+/// What each GPU makes of the chunks that are `left`. The caller's thread feeds the first, and a
+/// new thread each other.
+fn spread<J: Sync, C: Chunk<J>>(
+    pools: &[&'static Pool],
+    chunks: &[(&[J], C)],
+    left: &[usize],
+) -> Vec<Result<Vec<Finished<C::Output>>, DeviceError>> {
+    // Each GPU has one chunk set aside, and the faster ones take more of the rest.
+    let gpus = pools.len().min(left.len());
+    let next = &AtomicUsize::new(gpus);
+    let work = |n: usize| {
+        let places = iter::once(n).chain(iter::repeat_with(|| next.fetch_add(1, Relaxed)));
+        feed(pools[n], chunks, places.map_while(|place| left.get(place).copied()))
+    };
+    thread::scope(|scope| {
+        let spawn = |n| (n, thread::Builder::new().spawn_scoped(scope, move || work(n)));
+        let helpers: Vec<_> = (1..gpus).map(spawn).collect();
+        let first = work(0);
+        let others = helpers.into_iter().map(|(n, helper)| match helper {
+            Ok(helper) => helper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
+            Err(_) => work(n),
+        });
+        iter::once(first).chain(others).collect()
+    })
 }
 
 /// A chunk's index and its outputs.
 type Finished<R> = (usize, Vec<R>);
 
-/// Runs chunk `first`, and then those that `next` gives, on one GPU.
+/// Runs the chunks that `indices` gives on one GPU.
 fn feed<J, C: Chunk<J>>(
     pool: &'static Pool,
     chunks: &[(&[J], C)],
-    first: usize,
-    next: &AtomicUsize,
+    mut indices: impl Iterator<Item = usize>,
 ) -> Result<Vec<Finished<C::Output>>, DeviceError> {
     let mut running: VecDeque<(usize, Queue, Permit)> = VecDeque::new();
-    let (mut outputs, mut waiting) = (Vec::new(), first);
+    let (mut outputs, mut waiting) = (Vec::new(), indices.next());
     loop {
-        let has_room = waiting < chunks.len() && running.len() < IN_FLIGHT;
-        if let Some((queue, permit)) = has_room.then(|| pool.lend(running.is_empty())).flatten() {
-            let (jobs, chunk) = &chunks[waiting];
+        if let Some(index) = waiting.filter(|_| running.len() < IN_FLIGHT)
+            && let Some((queue, permit)) = pool.lend(running.is_empty())
+        {
+            let (jobs, chunk) = &chunks[index];
             let pack = |memory: &mut [u64]| entry::guarded(|| chunk.pack(jobs, memory));
-            running.push_back((
-                waiting,
-                queue.start(chunk.layout(), chunk.launches(), pack)?,
-                permit,
-            ));
-            waiting = next.fetch_add(1, Relaxed);
+            let queue = queue.start(chunk.layout(), chunk.launches(), pack)?;
+            running.push_back((index, queue, permit));
+            waiting = indices.next();
         } else if let Some((index, queue, permit)) = running.pop_front() {
             let (jobs, chunk) = &chunks[index];
             let unpack = |memory: &[u64]| entry::guarded(|| chunk.unpack(jobs, memory));

@@ -30,6 +30,9 @@ mod pool;
 mod rns;
 mod sorted;
 
+#[doc(hidden)]
+pub mod tuning;
+
 use modlane_core::{DeviceError, ModExp};
 use modlane_rns::{Jeljeli, Kawamura};
 use montgomery::{Method, Montgomery};

@@ -3,7 +3,7 @@
 
 mod constants;
 
-use crate::driver::Launch;
+use crate::driver::{Kernel, Launch};
 use crate::host::{Chunk, Host};
 use crate::layout::{Field, Layout, bucket, longest};
 use constants::{Geometry, Method, class};
@@ -19,6 +19,11 @@ struct Job<'a, const STAGES: usize> {
     factor: &'a Uint,
     base: &'a Uint,
     exponents: [&'a Uint; STAGES],
+}
+
+fn kernel<M: Method>(bits: usize) -> Kernel {
+    let threads = Geometry::of::<M>(class(bits)).threads();
+    Kernel { module: M::MODULES[class(bits)], threads, jobs_per_block: 1 }
 }
 
 /// The window that takes the fewest products, of those that the kernel's table holds.
@@ -57,8 +62,8 @@ struct Powers<M, const STAGES: usize> {
 
 impl<M: Method, const STAGES: usize> Powers<M, STAGES> {
     fn plan(jobs: &[Job<'_, STAGES>]) -> Self {
-        let (count, moduli, class) = (jobs.len(), period(jobs), class(jobs[0].modulus));
-        let geometry = Geometry::of::<M>(class);
+        let (count, moduli, bits) = (jobs.len(), period(jobs), jobs[0].modulus.bits());
+        let geometry = Geometry::of::<M>(class(bits));
         let exponent_bits: [usize; STAGES] =
             std::array::from_fn(|stage| longest(jobs, |job| job.exponents[stage].bits()));
 
@@ -76,8 +81,7 @@ impl<M: Method, const STAGES: usize> Powers<M, STAGES> {
             parameters.extend([window(bits), bits.div_ceil(window(bits)).max(1)].map(|n| n as u32));
         }
 
-        let (module, threads) = (M::MODULES[class], geometry.threads());
-        let launch = [Launch { module, blocks: [count, 1], threads, parameters }];
+        let launch = [Launch { kernel: kernel::<M>(bits), blocks: [count, 1], parameters }];
         let method = PhantomData;
         Self {
             layout,
@@ -144,7 +148,7 @@ pub(crate) struct Rns<M> {
 
 impl<M: Method> Rns<M> {
     pub(crate) fn open() -> Result<Self, DeviceError> {
-        let host = Host::open(M::NAME, false, 4)?;
+        let host = Host::open(M::NAME, false, kernel::<M>)?;
         Ok(Self { host, one: Uint::from_words(&[1], 1), method: PhantomData })
     }
 
@@ -152,7 +156,7 @@ impl<M: Method> Rns<M> {
         &self,
         jobs: impl Iterator<Item = Job<'a, STAGES>>,
     ) -> Result<Vec<Uint>, Error> {
-        let shape = |job: &Job<'_, STAGES>| (class(job.modulus), job.exponents.map(bucket));
+        let shape = |job: &Job<'_, STAGES>| (class(job.modulus.bits()), job.exponents.map(bucket));
         self.host.run(
             &jobs.collect::<Vec<_>>(),
             |job| job.modulus,
@@ -171,8 +175,8 @@ impl<M: Method> ModExp for Rns<M> {
         self.host.supports(modulus)
     }
 
-    fn lanes(&self) -> usize {
-        self.host.batch
+    fn jobs_to_fill(&self, modulus_bits: usize) -> Result<usize, Error> {
+        self.host.jobs_to_fill(modulus_bits)
     }
 
     fn is_device(&self) -> bool {

@@ -8,6 +8,7 @@ use modlane::{DeviceError, Engine, Error, Modulus, PowJob};
 /// Runs a batch that `auto` would give to a GPU.
 fn long_batch(engine: &Engine) {
     modlane::keep_batches_on_this_thread();
+    engine.warm_up(128);
     let (m, exponent) = (Modulus::from_be_bytes(&[101]).unwrap(), [0; 64]);
     let results = engine.pow_batch(&[PowJob::new(&m, &[2], &exponent); 256]);
     assert_eq!(results, vec![Ok(vec![1]); 256]);
@@ -65,8 +66,8 @@ fn each_missing_piece_is_named() {
     let m = Modulus::from_be_bytes(&[101]).unwrap().with_engine(Engine::named("cuda-dpf").unwrap());
     for (function, code, cause) in [
         ("cuDevicePrimaryCtxRetain", 2, DeviceError::OutOfMemory),
-        ("cuModuleLoadData", 222, DeviceError::OldDriver),
-        ("cuModuleLoadData", 218, DeviceError::Failed { code: 218 }),
+        ("cuModuleLoadDataEx", 222, DeviceError::OldDriver),
+        ("cuModuleLoadDataEx", 218, DeviceError::Failed { code: 218 }),
     ] {
         let failed = driver.with(function, code, || m.pow(&[2], &[10]));
         assert_eq!(failed, Err(Error::Device { backend: "cuda-dpf", cause }));

@@ -1,21 +1,21 @@
-//! Chunks, streams, wiping, failures and faults, on an interpreted machine with two small GPUs.
+//! Chunks, streams, errors and faults, on an interpreted machine with two small GPUs.
 
 mod common;
 
 use common::interpreter::Interpreter;
-use common::{assert_signs, sign};
-use modlane_core::crt::CrtKey;
-use modlane_core::{DeviceError, Error, ModExp, PowJob};
+use common::{assert_signs, drop_idle_queues, engine, powers, rsa_1024, sign, small_key};
+use modlane_core::{DeviceError, Error, ModExp};
+use modlane_gpu_cuda::tuning::Settings;
 use modlane_rsa::signer::BatchSigner;
-use modlane_rsa::{Engine, Hash, KeyOptions, PrivateKey, Scheme};
+use modlane_rsa::{Engine, Hash, PrivateKey, Scheme};
 use modlane_testkit::conformance::private::crt_key;
-use modlane_testkit::keys::{Key, prime};
+use modlane_testkit::keys::prime;
 use modlane_testkit::needs;
-use modlane_testkit::numbers::{Rng, big, modulus, ones, uint};
+use modlane_testkit::numbers::ones;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Each GPU's memory allows chunks of this many bytes.
-const CHUNK_BYTES: i64 = 1 << 19;
+const CHUNK_BYTES: i64 = 1 << 18;
 
 /// Runs a test with the machine to itself, and checks that it leaves nothing behind.
 fn on_two_gpus(test: impl FnOnce(Interpreter, [Arc<dyn ModExp>; 2])) {
@@ -23,46 +23,10 @@ fn on_two_gpus(test: impl FnOnce(Interpreter, [Arc<dyn ModExp>; 2])) {
     let driver = Interpreter::find().unwrap();
     let _alone = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
     driver.set("gpus", 2);
-    driver.set("memory", 32 * CHUNK_BYTES);
+    driver.set("memory", 64 * CHUNK_BYTES);
     driver.set("most_busy_streams", 0);
     test(driver, [modlane_gpu_cuda::dpf().unwrap(), modlane_gpu_cuda::int().unwrap()]);
     assert_eq!(driver.get("unwiped"), 0);
-}
-
-/// Checks `count` powers, with a modulus of each length in turn.
-fn powers(
-    backend: &dyn ModExp,
-    lengths: &[usize],
-    count: usize,
-    exponent_bits: usize,
-) -> Result<(), Error> {
-    let mut rng = Rng::new(count as u64);
-    let moduli: Vec<_> = lengths.iter().map(|&bits| modulus(&rng.odd(bits))).collect();
-    let operands: Vec<_> =
-        (0..count).map(|_| [60, exponent_bits].map(|bits| uint(&rng.exactly(bits)))).collect();
-    let jobs: Vec<_> =
-        moduli.iter().cycle().zip(&operands).map(|(m, [x, e])| PowJob::new(m, x, e)).collect();
-    let expected =
-        jobs.iter().map(|job| big(job.base).modpow(&big(job.exponent), &big(job.modulus.value())));
-    assert!(backend.pow(&jobs)?.iter().map(big).eq(expected));
-    Ok(())
-}
-
-/// With one thread, so that the interpreter counts one call's instructions.
-fn engine(backend: &Arc<dyn ModExp>) -> Engine {
-    modlane::keep_batches_on_this_thread();
-    Engine::from_shared(backend.clone())
-}
-
-fn small_key() -> CrtKey {
-    crt_key(&[ones(127), ones(107)], &65_537u32.into())
-}
-
-/// Makes the next call allocate: a queue that has failed is not kept.
-fn drop_idle_queues(driver: Interpreter, backend: &dyn ModExp) {
-    for _ in 0..16 {
-        driver.with("cuMemcpyHtoDAsync_v2", 1, || powers(backend, &[64], 1, 2)).unwrap_err();
-    }
 }
 
 #[needs(interpreter)]
@@ -70,7 +34,7 @@ fn drop_idle_queues(driver: Interpreter, backend: &dyn ModExp) {
 fn a_long_batch_overlaps_chunks_on_every_gpu() {
     on_two_gpus(|driver, [dpf, _]| {
         assert_eq!(modlane_gpu_cuda::fastest().unwrap().name(), "cuda-dpf");
-        let jobs = 9 * dpf.lanes() + 5;
+        let jobs = 9 * dpf.jobs_to_fill(100).unwrap() / 2 + 5;
         let work = || driver.count("launches_1", || powers(&*dpf, &[64, 100], jobs, 2).unwrap()).1;
         let (second, first) = driver.count("launches_0", work);
         assert!(first > 0 && second > 0 && first + second == 10, "{first} and {second}");
@@ -93,12 +57,12 @@ fn short_calls_take_turns_on_the_gpus() {
 fn more_callers_than_queues_all_finish() {
     on_two_gpus(|driver, [_, int]| {
         std::thread::scope(|scope| {
-            for count in 6..30 {
+            for count in 6..36 {
                 let int = &*int;
                 scope.spawn(move || powers(int, &[64, 600, 1100, 1600, 64], count, 2).unwrap());
             }
         });
-        assert!(driver.get("most_busy_streams") <= 16);
+        assert!(driver.get("most_busy_streams") <= 2 * Settings::USUAL.queues as i64);
     });
 }
 
@@ -106,8 +70,8 @@ fn more_callers_than_queues_all_finish() {
 #[test]
 fn chunks_are_cut_to_fit_memory() {
     on_two_gpus(|driver, [dpf, _]| {
-        // In one piece, these would pass the limit.
-        let work = || driver.count("launches_0", || powers(&*dpf, &[4096], 128, 9).unwrap()).1;
+        // In one piece, even the 32 that fill a GPU would pass the limit.
+        let work = || driver.count("launches_0", || powers(&*dpf, &[4096], 32, 256).unwrap()).1;
         let (first, second) =
             driver.with("memory", CHUNK_BYTES, || driver.count("launches_1", work));
         assert!(first + second > 1);
@@ -130,30 +94,6 @@ fn driver_errors_are_typed() {
             assert_eq!(outcome, Err(Error::Device { backend: "cuda-dpf", cause }), "{function}");
             assert_signs(&engine(&dpf), &[small_key()], 2);
         }
-    });
-}
-
-#[needs(interpreter)]
-#[test]
-fn any_driver_call_may_fail_and_leaves_no_secret() {
-    on_two_gpus(|driver, [_, int]| {
-        let work = || powers(&*int, &[64, 600, 1100], 3, 2);
-        work().unwrap();
-        drop_idle_queues(driver, &*int);
-        let calls = driver.count("calls", work).1;
-        let fail = |call| {
-            drop_idle_queues(driver, &*int);
-            // On a thread of its own, since a failed pop leaves a context behind.
-            let outcome = driver.with("fail_call", driver.get("calls") + call, || {
-                std::thread::scope(|scope| scope.spawn(work).join().unwrap())
-            });
-            assert_eq!(driver.get("unwiped"), 0, "call {call}");
-            outcome.err()
-        };
-        let errors: Vec<_> = (1..=calls).filter_map(fail).collect();
-        let expected =
-            Error::Device { backend: "cuda-int", cause: DeviceError::Failed { code: 719 } };
-        assert!(errors.len() > 30 && errors.iter().all(|error| *error == expected), "{errors:?}");
     });
 }
 
@@ -221,32 +161,6 @@ fn rsa_3072_and_4096_sign() {
                 assert_eq!(key.sign(Scheme::fdh(Hash::Sha256), b"hello").unwrap(), expected);
             }
         }
-    });
-}
-
-fn rsa_1024() -> PrivateKey {
-    let Key { modulus, private_exponent, .. } = Key::rsa_1024();
-    let (n, d, options) =
-        (modulus.to_bytes_be(), private_exponent.to_bytes_be(), KeyOptions::new());
-    PrivateKey::from_components(&n, &[1, 0, 1], &d, &[], &options.allow_weak(true)).unwrap()
-}
-
-#[needs(interpreter)]
-#[test]
-fn auto_signs_long_batches_on_the_gpu_and_survives_its_failure() {
-    on_two_gpus(|driver, _| {
-        modlane::keep_batches_on_this_thread();
-        let (key, scheme) = (rsa_1024(), Scheme::fdh(Hash::Sha256));
-        let messages: Vec<_> = (0..256u32).map(u32::to_be_bytes).collect();
-        let sign_all = |key: &PrivateKey, count| -> Vec<_> {
-            key.sign_batch(scheme, &messages[..count]).into_iter().map(Result::unwrap).collect()
-        };
-        let expected = sign_all(&key, 256);
-        let key = key.with_engine(Engine::builder().gpu(true).build().unwrap());
-        assert_eq!(driver.count("instructions", || sign_all(&key, 8)), (expected[..8].into(), 0));
-        let (signatures, instructions) = driver.count("instructions", || sign_all(&key, 256));
-        assert!(signatures == expected && instructions > 0);
-        assert!(driver.with("cuLaunchKernel", 719, || sign_all(&key, 256)) == expected);
     });
 }
 

@@ -1,6 +1,6 @@
 use crate::Error;
 use crate::calibrate::calibrate;
-use crate::device::Device;
+use crate::device::{Device, Optional};
 use crate::engine::{Engine, Parts};
 use crate::table::{self, first_rows};
 use std::sync::Arc;
@@ -80,7 +80,10 @@ impl EngineBuilder {
     /// Lets `auto` give long batches with secret exponents to an NVIDIA GPU, which copies their
     /// secrets to its memory. Off by default, and `auto` then never touches the driver.
     ///
-    /// The CPU does the work if there is no GPU, if it fails, without the `cuda` feature, and
+    /// The driver starts in the background, once there has been about a second of such work. The
+    /// CPU does the work until then, and its share afterwards.
+    ///
+    /// The CPU does it all if there is no GPU, if it fails, without the `cuda` feature, and
     /// under [`vendor_timing`](Self::vendor_timing). A named backend is not affected.
     pub fn gpu(mut self, on: bool) -> Self {
         self.gpu = on;
@@ -102,8 +105,8 @@ impl EngineBuilder {
                 if timed {
                     calibrate(&parts.backends, &mut parts.rates);
                 }
-                parts.device =
-                    (gpu && !vendor_timing).then(|| Device::optional(table::fastest_gpu));
+                parts.device = (gpu && !vendor_timing)
+                    .then(|| Device::Optional(Optional::new(table::fastest_gpu)));
                 parts
             }
         };

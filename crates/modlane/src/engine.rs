@@ -1,6 +1,7 @@
 use crate::costs::{Family, UNIT};
-use crate::device::Device;
-use crate::plan::{self, Kind, Lengths, Planner, Rate};
+use crate::device::{Device, Optional, Wanted};
+use crate::pace::{FEWEST_DEVICE_JOBS, Pace};
+use crate::plan::{Kind, Lengths, Planner, Rate};
 use crate::table::{Backend, ROWS, Row};
 use crate::threads::{self, available_threads};
 use modlane_core::call::AnyKernel;
@@ -11,10 +12,12 @@ use std::sync::Arc;
 
 /// Jobs that are sorted and planned together. It bounds working memory, whatever a batch's length.
 pub const WINDOW: usize = 4096;
-/// A window fills a device this many times, so that padding, copies and its work all overlap.
+/// A stream's batch fills a device this many times, so that its start and its end are a small part.
 const DEVICE_FILLS: usize = 16;
 /// A stream's batches keep each thread busy with this many jobs, and are still answered soon.
 const STREAM_JOBS_PER_THREAD: usize = 1024;
+/// Asking about a shorter batch never starts the driver.
+const LONG_BATCH: usize = 256;
 /// The primes of RSA-2048: the size at which [`Engine::lanes`] answers for all.
 const USUAL_BITS: usize = 1024;
 
@@ -109,6 +112,9 @@ impl Engine {
     /// with an odd modulus and secret exponents of `modulus_bits`. An RSA signature is two
     /// exponentiations of half the key's size. The choice may change between releases.
     ///
+    /// With [`gpu`](crate::EngineBuilder::gpu), asking about a long batch waits for the driver to
+    /// start. That is the way to have it ready before the first request.
+    ///
     /// ```
     /// let name = modlane::Engine::auto().backend_for(1024, 64).to_owned();
     /// assert!(modlane::backends().iter().any(|b| b.name() == name && b.is_available()));
@@ -118,42 +124,59 @@ impl Engine {
             return self.name();
         }
         let job = Lengths::of_power(modulus_bits.clamp(1, MAX_MODULUS_BITS), modulus_bits);
-        let device = self.device(|| job.is_heavy() && are_enough_for_a_device(batch_len));
-        match device.filter(|(_, rate)| job.is_among(rate.moduli)) {
-            Some((device, _)) => device.name(),
-            None => {
-                self.0.names
-                    [self.planner(Kind::SecretPow).main_row(job, batch_len.clamp(1, WINDOW))]
-            }
-        }
+        let on_device =
+            self.optional().filter(|_| job.is_heavy() && batch_len >= LONG_BATCH).and_then(|gpu| {
+                gpu.prepare_now(&self.wanted(job));
+                let does_most = |pace: &Pace| 2 * pace.device_share(batch_len, 1, 0.0) > batch_len;
+                gpu.pace(job).filter(does_most).and(gpu.backend())
+            });
+        let on_cores = || self.planner(Kind::SecretPow).main_row(job, batch_len.clamp(1, WINDOW));
+        on_device.map_or_else(|| self.0.names[on_cores()], ModExp::name)
     }
 
     /// How many jobs of a usual size take no longer than one.
     #[doc(hidden)]
     pub fn lanes(&self) -> usize {
         let usual = Lengths::of_power(USUAL_BITS, USUAL_BITS);
-        let on_cores = || self.planner(Kind::SecretPow).lanes(usual);
-        self.device(|| false).map_or_else(on_cores, |(_, rate)| rate.jobs).max(1)
+        self.named_fill(USUAL_BITS).unwrap_or_else(|| self.planner(Kind::SecretPow).lanes(usual))
     }
 
     /// How many of `waiting` private operations one thread should run together. As many as there
     /// are lanes fill every step, the check included, and more would only delay the first answers.
     #[doc(hidden)]
-    pub fn jobs_to_gather(&self, waiting: usize) -> usize {
-        match self.device(|| are_enough_for_a_device(waiting)) {
-            Some((_, rate)) if !rate.takes_all => {
-                rate.jobs.max(plan::break_even(available_threads()))
-            }
-            _ => self.lanes(),
-        }
+    pub fn jobs_to_gather(&self, key_bits: usize, waiting: usize) -> usize {
+        let (job, lanes) = (Lengths::of_signature(key_bits), self.lanes());
+        let Some(gpu) = self.optional().filter(|_| waiting > FEWEST_DEVICE_JOBS) else {
+            return self.named_fill(key_bits).unwrap_or(lanes);
+        };
+        let threads = available_threads();
+        let Some(pace) = gpu.pace(job) else {
+            let seconds = self.planner(Kind::SecretPow).seconds(job) * lanes as f64;
+            gpu.prepare(vec![self.wanted(job)], seconds / threads as f64);
+            return lanes;
+        };
+        gpu.book(pace, waiting, threads, pace.fill).map_or(lanes, |booking| booking.jobs)
+    }
+
+    /// Waits until the GPU, if there is one, is ready for keys of this size. Returns how many
+    /// signatures fill it, or else the lanes.
+    #[doc(hidden)]
+    pub fn warm_up(&self, key_bits: usize) -> usize {
+        let job = Lengths::of_signature(key_bits);
+        let fill = self.optional().and_then(|gpu| {
+            gpu.prepare_now(&self.wanted(job));
+            gpu.pace(job).map(|pace| pace.fill)
+        });
+        fill.or_else(|| self.named_fill(key_bits)).unwrap_or_else(|| self.lanes())
     }
 
     /// The length of the next batch from a stream that has given `so_far` jobs.
     #[doc(hidden)]
     pub fn stream_batch_len(&self, so_far: u64) -> usize {
-        match self.window(Kind::SecretPow, so_far >= WINDOW as u64) {
-            WINDOW => WINDOW.min(STREAM_JOBS_PER_THREAD * available_threads()),
-            longer => longer,
+        let fill = || self.named_fill(2 * USUAL_BITS).or_else(|| self.optional()?.fill());
+        match (so_far >= WINDOW as u64).then(fill).flatten() {
+            Some(fill) => WINDOW.max(DEVICE_FILLS * fill),
+            None => WINDOW.min(STREAM_JOBS_PER_THREAD * available_threads()),
         }
     }
 
@@ -189,7 +212,9 @@ impl Engine {
         let mut job = Lengths::of_power(modulus.bits(), usize::MAX);
         job.class.odd = modulus.is_odd();
         let row = self.planner(Kind::SecretPow).main_row(job, 1);
-        (self.device(|| false).is_none() && self.0.backends[row].kernel().is_some()).then_some(row)
+        (!matches!(self.0.device, Some(Device::Named(_)))
+            && self.0.backends[row].kernel().is_some())
+        .then_some(row)
     }
 
     /// That of a row from [`lone_kernel`](Self::lone_kernel).
@@ -201,25 +226,22 @@ impl Engine {
         Planner { rows: &self.0.rates, kind, low_latency: self.0.low_latency }
     }
 
-    /// The GPU, if it was named, or is `wanted` and works. Wanting it starts the driver.
-    pub(crate) fn device(
-        &self,
-        wanted: impl FnOnce() -> bool,
-    ) -> Option<(&dyn ModExp, plan::DeviceRate)> {
-        let device = self.0.device.as_ref()?;
-        device.backend(wanted).map(|backend| (backend, device.rate(backend)))
+    /// `auto`'s GPU, unless it is known to be of no help.
+    fn optional(&self) -> Option<&Optional> {
+        let Some(Device::Optional(gpu)) = &self.0.device else { return None };
+        gpu.may_help().then_some(gpu)
     }
 
-    /// A batch `is_long` if it has more than [`WINDOW`] jobs. Only a device needs more at once.
-    pub(crate) fn window(&self, kind: Kind, is_long: bool) -> usize {
-        let device = self.device(|| is_long && kind == Kind::SecretPow);
-        device.filter(|_| is_long).map_or(WINDOW, |(_, rate)| WINDOW.max(DEVICE_FILLS * rate.jobs))
+    /// The jobs that fill a named device. If it cannot say, its next call will report why.
+    fn named_fill(&self, modulus_bits: usize) -> Option<usize> {
+        let Some(Device::Named(device)) = &self.0.device else { return None };
+        Some(device.jobs_to_fill(modulus_bits).unwrap_or(1).max(1))
     }
-}
 
-fn are_enough_for_a_device(jobs: usize) -> bool {
-    // Counting the threads starts them, so a short batch does not ask.
-    jobs >= plan::break_even(1) && jobs >= plan::break_even(available_threads())
+    pub(crate) fn wanted(&self, job: Lengths) -> Wanted {
+        let row = self.planner(Kind::SecretPow).main_row(job.parts().0, WINDOW);
+        (job, self.0.backends[row].clone())
+    }
 }
 
 impl Default for Engine {

@@ -37,14 +37,17 @@ mod backends;
 mod batch;
 mod builder;
 mod calibrate;
+mod check;
 mod device;
 mod engine;
 mod fixed_base;
 mod modulus;
 mod operand;
+mod pace;
 mod plan;
 mod residue;
 mod run;
+mod share;
 mod threads;
 
 #[doc(hidden)]

@@ -12,14 +12,10 @@ const EFFORT_PER_THREAD: u64 = 200_000;
 /// The least effort that a second core must take off a lone private operation: two wake-ups.
 const EFFORT_OF_A_SPLIT: u64 = 25_000;
 
-// A launch takes some milliseconds however few jobs it has, and in that time a core does about
-// `DEVICE_JOBS_PER_THREAD`. Below `DEVICE_PRODUCTS`, copying a job costs more than the GPU saves.
-// All three are estimates.
-const DEVICE_JOBS_PER_THREAD: usize = 32;
-const DEVICE_JOBS: usize = 256;
+/// Below this many products, copying a job costs more than a GPU saves.
 const DEVICE_PRODUCTS: usize = 256;
-/// So many calls at once can fill a device between them.
-const DEVICE_CALLS: usize = 8;
+/// A unit of [effort](Lengths::effort), roughly.
+const SECONDS_PER_EFFORT: f64 = 2e-9;
 
 /// What the planner knows of a kernel.
 #[derive(Clone, Copy)]
@@ -28,16 +24,6 @@ pub(crate) struct Rate {
     pub(crate) jobs: usize,
     pub(crate) moduli: Moduli,
     pub(crate) costs: Costs,
-}
-
-/// What the planner knows of a GPU.
-#[derive(Clone, Copy)]
-pub(crate) struct DeviceRate {
-    /// The jobs that fill it.
-    pub(crate) jobs: usize,
-    pub(crate) moduli: Moduli,
-    /// Whether it was named, and so takes everything.
-    pub(crate) takes_all: bool,
 }
 
 /// What all the jobs of a batch are.
@@ -75,8 +61,17 @@ impl Lengths {
         Self { class, exponent_bits }
     }
 
+    /// A private operation with two primes and the usual public exponent.
+    pub(crate) fn of_signature(modulus_bits: usize) -> Self {
+        let power = Self::of_power(modulus_bits, 17);
+        Self {
+            class: Class { primes: 2, prime_words: modulus_bits.div_ceil(128), ..power.class },
+            ..power
+        }
+    }
+
     /// The powers that do most of the work, and how many there are.
-    fn parts(self) -> (Self, usize) {
+    pub(crate) fn parts(self) -> (Self, usize) {
         match self.class {
             Class { primes: 0, .. } => (self, 1),
             Class { primes, prime_words: words, .. } => {
@@ -85,8 +80,8 @@ impl Lengths {
         }
     }
 
-    /// The time on `portable`, in units of about two nanoseconds.
-    fn effort(self) -> u64 {
+    /// The time on `portable`, in units of [`SECONDS_PER_EFFORT`].
+    pub(crate) fn effort(self) -> u64 {
         let (part, count) = self.parts();
         let words = part.class.words as u64;
         count as u64 * (words * words + 32) * (part.exponent_bits as u64 + 8)
@@ -116,19 +111,16 @@ pub(crate) enum Place {
     OneThread,
     /// At once.
     TwoThreads,
-    /// The device does the jobs instead, and the calls are for when it fails.
-    Device,
 }
 
 /// The jobs that one thread takes at a time.
 #[derive(Debug)]
 pub(crate) struct Task {
     pub(crate) jobs: Range<usize>,
+    pub(crate) longest: Lengths,
     pub(crate) place: Place,
     /// They cover the jobs in order, or the primes of private operations.
     pub(crate) calls: Vec<Call>,
-    /// They cover the results of private operations.
-    pub(crate) checks: Vec<Call>,
 }
 
 /// Its methods take jobs in falling order of their lengths, each of which some row supports.
@@ -144,45 +136,41 @@ impl Planner<'_> {
     pub(crate) fn useful_threads(self, jobs: &[Lengths]) -> usize {
         match jobs {
             &[lone] => 1 + usize::from(self.split(lone).is_some()),
-            _ => (effort(jobs) / EFFORT_PER_THREAD).min(jobs.len() as u64).max(1) as usize,
+            _ => self.threads_for(jobs.iter().map(|&job| (job, 1))),
         }
     }
 
-    /// Whether a GPU is worth starting for these jobs.
-    pub(crate) fn wants_device(self, jobs: &[Lengths], threads: usize) -> bool {
-        classes(jobs).any(|alike| self.device_share(alike, threads) > 0)
+    /// The same, for so many jobs of each length.
+    pub(crate) fn threads_for(self, jobs: impl Iterator<Item = (Lengths, usize)>) -> usize {
+        let add = |(effort, all), (job, count): (Lengths, _)| {
+            (effort + job.effort() * count as u64, all + count)
+        };
+        let (effort, count) = jobs.fold((0, 0), add);
+        (effort / EFFORT_PER_THREAD).min(count as u64).max(1) as usize
+    }
+
+    /// Roughly what one such job of a long batch takes on a core.
+    pub(crate) fn seconds(self, job: Lengths) -> f64 {
+        let (_, jobs, cost) = self.cheapest_per_job(job.parts().0, usize::MAX).unwrap_or((0, 1, 0));
+        SECONDS_PER_EFFORT * job.effort() as f64 * cost as f64 / f64::from(UNIT) / jobs as f64
     }
 
     /// The tasks, longest first so that the threads finish together.
-    pub(crate) fn plan(
-        self,
-        jobs: &[Lengths],
-        threads: usize,
-        device: Option<DeviceRate>,
-    ) -> Vec<Task> {
+    pub(crate) fn plan(self, jobs: &[Lengths], threads: usize) -> Vec<Task> {
         let (mut tasks, mut first, total) = (Vec::new(), 0, effort(jobs));
         for alike in classes(jobs) {
             let end = first + alike.len();
-            if let Some(device) = device.filter(|device| alike[0].is_among(device.moduli)) {
-                let taken =
-                    if device.takes_all { alike.len() } else { self.device_share(alike, threads) };
-                // Several threads pad and check, and their calls overlap on the device.
-                let parts = (taken * DEVICE_CALLS / device.jobs.max(1)).clamp(1, threads);
-                for part in jobs[first..first + taken].chunks(taken.div_ceil(parts).max(1)) {
-                    tasks.push(self.task(part, &mut first, Place::Device));
-                }
-            }
             // Each class is cut for its share of the threads, so that many classes keep lanes full.
             let share = (threads as u64 * effort(&jobs[first..end])).div_ceil(total) as usize;
             while first < end {
                 let len = self.task_len(jobs[first], end - first, share);
                 for part in jobs[first..end].chunks(len).take(share) {
-                    tasks.push(self.task(part, &mut first, Place::OneThread));
+                    tasks.push(self.task(part[0], first..first + part.len()));
+                    first += part.len();
                 }
             }
         }
-        if let (&[lone], [task @ Task { place: Place::OneThread, .. }], 2..) =
-            (jobs, &mut tasks[..], threads)
+        if let (&[lone], [task], 2..) = (jobs, &mut tasks[..], threads)
             && let Some(calls) = self.split(lone)
         {
             (task.place, task.calls) = (Place::TwoThreads, calls);
@@ -200,25 +188,16 @@ impl Planner<'_> {
         self.cheapest_per_job(job, usize::MAX).map_or(1, |(_, jobs, _)| jobs)
     }
 
-    /// How many jobs of one class are faster on a GPU. They are its first.
-    fn device_share(self, alike: &[Lengths], threads: usize) -> usize {
-        let heavy = alike.partition_point(|job| job.is_heavy());
-        if self.kind == Kind::SecretPow && heavy >= break_even(threads) { heavy } else { 0 }
-    }
-
-    /// The task of `jobs`, which start at `first`. That then moves past them.
-    fn task(self, jobs: &[Lengths], first: &mut usize, place: Place) -> Task {
-        let (longest, (part, parts)) = (jobs[0], jobs[0].parts());
-        let checked = if longest.class.primes > 0 { jobs.len() } else { 0 };
-        let (calls, checks) = (self.calls(part, parts * jobs.len()), self.calls(longest, checked));
-        *first += jobs.len();
-        Task { jobs: *first - jobs.len()..*first, place, calls, checks }
+    /// The task of these `jobs`, which are of one class.
+    pub(crate) fn task(self, longest: Lengths, jobs: Range<usize>) -> Task {
+        let (part, parts) = longest.parts();
+        Task { calls: self.calls(part, parts * jobs.len()), jobs, longest, place: Place::OneThread }
     }
 
     /// The length of each thread's next task. Tasks are whole groups, and shrink towards the end so
     /// that a slow thread delays little. The last round shares out what is left evenly, but fills
     /// lanes that come almost free: that spares other threads.
-    fn task_len(self, job: Lengths, count: usize, threads: usize) -> usize {
+    pub(crate) fn task_len(self, job: Lengths, count: usize, threads: usize) -> usize {
         if count == 1 {
             return 1;
         }
@@ -248,7 +227,7 @@ impl Planner<'_> {
     }
 
     /// The cheapest calls that cover `count` jobs.
-    fn calls(self, job: Lengths, mut count: usize) -> Vec<Call> {
+    pub(crate) fn calls(self, job: Lengths, mut count: usize) -> Vec<Call> {
         let mut calls: Vec<Call> = Vec::new();
         while count > 0 {
             let (call, _) = self.first_call(job, count);
@@ -292,11 +271,6 @@ impl Planner<'_> {
         let able = self.rows.iter().enumerate().filter(move |(_, row)| job.is_among(row.moduli));
         able.map(move |(i, row)| (i, row.jobs, row.costs[line][column].into()))
     }
-}
-
-/// The fewest heavy jobs that are faster on a GPU. `threads` matters only above `break_even(1)`.
-pub(crate) fn break_even(threads: usize) -> usize {
-    DEVICE_JOBS.max(DEVICE_JOBS_PER_THREAD * threads)
 }
 
 fn classes(jobs: &[Lengths]) -> impl Iterator<Item = &[Lengths]> {

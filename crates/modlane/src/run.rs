@@ -1,6 +1,7 @@
 //! The one way from a batch to the kernels: a window of items is sorted once and planned once, and
 //! each task encodes its items, runs its calls, checks private results, and decodes.
 
+use crate::check::Claim;
 use crate::engine::{Engine, WINDOW};
 use crate::plan::{Call, Class, Kind, Lengths, Place, Task};
 use crate::threads::{self, Slots};
@@ -8,43 +9,137 @@ use modlane_core::crt::{self, CrtJob, CrtKey};
 #[cfg(modlane_hooks)]
 use modlane_core::faults::{self, Site};
 use modlane_core::group::{Lane, Operation};
-use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint, entry, limbs};
+use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint};
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
 /// What is known of an item before it is encoded. All of it is public.
 #[derive(Clone, Copy)]
-struct Subject<'a> {
-    modulus: &'a Modulus,
+pub(crate) struct Subject<'a> {
+    pub(crate) modulus: &'a Modulus,
     /// That of a private operation.
     key: Option<&'a CrtKey>,
-    exponent_bits: usize,
+    pub(crate) exponent_bits: usize,
 }
 
-/// An encoded item. For a private operation the operands are the input and the public exponent.
-struct Encoded<'a> {
-    operands: [Cow<'a, Uint>; 2],
+/// Those of a product or a power, or else the input and the public exponent.
+type Operands<'a> = [Cow<'a, Uint>; 2];
+
+/// An encoded item, after its place.
+type Job<'a> = (usize, Subject<'a>, Operands<'a>);
+
+/// Some items, ready for a kernel.
+pub(crate) struct Encoded<'a> {
+    jobs: Vec<Job<'a>>,
+    /// For each prime of each private operation.
     blinding: Vec<Uint>,
 }
 
-/// A window's items by their places, so that the rest of this file is compiled only once.
-struct Items<'i, 'a> {
-    operation: Operation<'i>,
-    subjects: Vec<Subject<'a>>,
-    /// An item for which this gives nothing is finished already.
-    encode: &'i (dyn Fn(usize) -> Option<Encoded<'a>> + Sync),
+impl Encoded<'_> {
+    pub(crate) fn len(&self) -> usize {
+        self.jobs.len()
+    }
+
+    fn lanes(&self) -> Vec<Lane<'_>> {
+        let jobs = self.jobs.iter();
+        jobs.map(|(_, subject, [first, second])| Lane::new(subject.modulus, first, second))
+            .collect()
+    }
+
+    /// None, unless they are private operations.
+    fn private(&self) -> Vec<CrtJob<'_>> {
+        let mut rest = &self.blinding[..];
+        let jobs = self.jobs.iter().map_while(|(_, subject, [input, _])| {
+            let blinding = rest.split_off(..subject.key?.factors().len());
+            Some(CrtJob { key: subject.key?, input, blinding: blinding.expect("each is blinded") })
+        });
+        jobs.collect()
+    }
+
+    /// Unchecked results from a backend that is no kernel.
+    pub(crate) fn on_backend(
+        &self,
+        operation: Operation<'_>,
+        backend: &dyn ModExp,
+    ) -> Result<Vec<Uint>, Error> {
+        match &self.private()[..] {
+            [] => whole_jobs(backend, operation, &self.lanes()),
+            jobs => backend.unchecked_private(jobs),
+        }
+    }
+}
+
+type Blind<'i, 'a> = dyn Fn(&[Job<'a>]) -> Option<Vec<Uint>> + Sync + 'i;
+type Blinder<'i, 'a, T, E> = dyn Fn(&[&'a T]) -> Result<Vec<Uint>, E> + Sync + 'i;
+
+/// Items by their places, so that all that runs them is compiled only once.
+pub(crate) struct Items<'i, 'a> {
+    pub(crate) operation: Operation<'i>,
+    pub(crate) len: usize,
+    pub(crate) subject: &'i (dyn Fn(usize) -> Subject<'a> + Sync),
+    /// Where one of these two gives nothing, it has finished its items with an error.
+    encode: &'i (dyn Fn(usize) -> Option<Operands<'a>> + Sync),
+    blind: &'i Blind<'i, 'a>,
     finish: &'i (dyn Fn(usize, Result<Uint, Error>) + Sync),
+}
+
+impl<'a> Items<'_, 'a> {
+    pub(crate) fn kind(&self) -> Kind {
+        kind(self.operation)
+    }
+
+    pub(crate) fn refuse(&self, place: usize, error: Error) {
+        // What is wrong with the item itself comes first.
+        if (self.encode)(place).is_some() {
+            (self.finish)(place, Err(error));
+        }
+    }
+
+    pub(crate) fn encoded(&self, places: &[usize]) -> Encoded<'a> {
+        let mut jobs = Vec::with_capacity(places.len());
+        jobs.extend(places.iter().filter_map(|&i| Some((i, (self.subject)(i), (self.encode)(i)?))));
+        match (self.blind)(&jobs) {
+            Some(blinding) => Encoded { jobs, blinding },
+            None => Encoded { jobs: Vec::new(), blinding: Vec::new() },
+        }
+    }
+
+    /// Finishes each item. The result of a private operation must first pass `check`.
+    pub(crate) fn release(
+        &self,
+        encoded: &Encoded<'_>,
+        results: Result<Vec<Uint>, Error>,
+        check: impl FnOnce(&[Claim<'_>]) -> Result<Vec<bool>, Error>,
+    ) {
+        let checked = results.and_then(|results| match &encoded.private()[..] {
+            [] => Ok((results, None)),
+            jobs => {
+                #[cfg(modlane_hooks)]
+                let results = faults::strike(Site::Recombined, &results);
+                check(&Claim::each(jobs, &results)).map(|verdicts| (results, Some(verdicts)))
+            }
+        });
+        let (results, verdicts, error) = match checked {
+            Ok((results, verdicts)) => (results, verdicts, Error::Fault),
+            Err(error) => (Vec::new(), None, error),
+        };
+        let mut results = results.into_iter();
+        for (i, &(place, ..)) in encoded.jobs.iter().enumerate() {
+            let result = results.next().filter(|_| verdicts.as_ref().is_none_or(|holds| holds[i]));
+            (self.finish)(place, result.ok_or_else(|| error.clone()));
+        }
+    }
 }
 
 impl Engine {
     /// Does `operation` on what `encode` makes of each item, and gives the result to `decode`.
     /// `subject` is the item's modulus, and the length that its exponent will have.
     #[doc(hidden)]
-    pub fn arithmetic<'a, T: Sync, R: Send, E: From<Error> + Send>(
+    pub fn arithmetic<'a, T: Sync, R: Send, E: From<Error> + Clone + Send>(
         &self,
         operation: Operation<'_>,
         items: &'a [T],
-        subject: impl Fn(&'a T) -> (&'a Modulus, usize),
+        subject: impl Fn(&'a T) -> (&'a Modulus, usize) + Sync,
         encode: impl Fn(&'a T) -> Result<[Cow<'a, Uint>; 2], E> + Sync,
         decode: impl Fn(&'a T, Uint) -> Result<R, E> + Sync,
     ) -> Vec<Result<R, E>> {
@@ -52,19 +147,19 @@ impl Engine {
             let (modulus, exponent_bits) = subject(item);
             Subject { modulus, key: None, exponent_bits }
         };
-        let encode = |item| encode(item).map(|operands| Encoded { operands, blinding: Vec::new() });
-        self.in_windows(operation, items, subject, encode, decode)
+        self.in_windows(operation, items, subject, encode, None, decode)
     }
 
-    /// Raises what `encode` makes of each item to its key's private exponent. `encode` also gives a
-    /// fresh random number for each prime, as long as it. `decode` sees only checked results, which
-    /// are still secret.
+    /// Raises what `encode` makes of each item to its key's private exponent. `blind` gives a fresh
+    /// random number for each prime of some items, as long as it. `decode` sees only checked
+    /// results, which are still secret.
     #[doc(hidden)]
-    pub fn private<'a, T: Sync, R: Send, E: From<Error> + Send>(
+    pub fn private<'a, T: Sync, R: Send, E: From<Error> + Clone + Send>(
         &self,
         items: &'a [T],
         key: impl Fn(&'a T) -> &'a CrtKey + Sync,
-        encode: impl Fn(&'a T) -> Result<(Uint, Vec<Uint>), E> + Sync,
+        encode: impl Fn(&'a T) -> Result<Uint, E> + Sync,
+        blind: impl Fn(&[&'a T]) -> Result<Vec<Uint>, E> + Sync,
         decode: impl Fn(&'a T, Uint) -> Result<R, E> + Sync,
     ) -> Vec<Result<R, E>> {
         let subject = |item| {
@@ -72,12 +167,9 @@ impl Engine {
             let exponent_bits = key.public_exponent().bits();
             Subject { modulus: key.modulus(), key: Some(key), exponent_bits }
         };
-        let encode = |item| {
-            let (input, blinding) = encode(item)?;
-            let operands = [Cow::Owned(input), Cow::Borrowed(key(item).public_exponent())];
-            Ok(Encoded { operands, blinding })
-        };
-        self.in_windows(Operation::BlindedPow, items, subject, encode, decode)
+        let encode =
+            |item| Ok([Cow::Owned(encode(item)?), Cow::Borrowed(key(item).public_exponent())]);
+        self.in_windows(Operation::BlindedPow, items, subject, encode, Some(&blind), decode)
     }
 
     /// [`arithmetic`](Self::arithmetic) on numbers that are ready.
@@ -96,52 +188,70 @@ impl Engine {
         )
     }
 
-    fn in_windows<'a, T: Sync, R: Send, E: From<Error> + Send>(
+    fn in_windows<'a, T: Sync, R: Send, E: From<Error> + Clone + Send>(
         &self,
         operation: Operation<'_>,
         items: &'a [T],
-        subject: impl Fn(&'a T) -> Subject<'a>,
-        encode: impl Fn(&'a T) -> Result<Encoded<'a>, E> + Sync,
+        subject: impl Fn(&'a T) -> Subject<'a> + Sync,
+        encode: impl Fn(&'a T) -> Result<Operands<'a>, E> + Sync,
+        blind: Option<&Blinder<'_, 'a, T, E>>,
         decode: impl Fn(&'a T, Uint) -> Result<R, E> + Sync,
     ) -> Vec<Result<R, E>> {
-        let mut results = Vec::with_capacity(items.len());
-        for window in items.chunks(self.window(kind(operation), items.len() > WINDOW)) {
+        let (device, mut results) = (self.device_for(kind(operation), items.len()), Vec::new());
+        // A device would stand idle at the end of each window, and bounds its memory by chunks.
+        for window in items.chunks(if device.is_some() { usize::MAX } else { WINDOW }) {
             let slots = Slots::new(window.len());
-            self.run_window(&Items {
+            let window = Items {
                 operation,
-                subjects: window.iter().map(&subject).collect(),
+                len: window.len(),
+                subject: &|i| subject(&window[i]),
                 encode: &|i| encode(&window[i]).map_err(|error| slots.set(i, Err(error))).ok(),
+                blind: &|jobs| {
+                    let Some(blind) = blind else { return Some(Vec::new()) };
+                    let fail =
+                        |error: E| jobs.iter().for_each(|job| slots.set(job.0, Err(error.clone())));
+                    blind(&jobs.iter().map(|job| &window[job.0]).collect::<Vec<_>>())
+                        .map_err(fail)
+                        .ok()
+                },
                 finish: &|i, result| {
                     slots.set(i, result.map_err(E::from).and_then(|x| decode(&window[i], x)));
                 },
-            });
+            };
+            match device {
+                Some(device) => self.run_shared(&window, device),
+                None => self.run_window(&window),
+            }
+            if window.len == items.len() {
+                // In the slots' own memory.
+                return slots.into_results().collect();
+            }
+            results.reserve_exact(items.len() - results.len());
             results.extend(slots.into_results());
         }
         results
     }
 
     fn run_window(&self, items: &Items<'_, '_>) {
-        let planner = self.planner(kind(items.operation));
-        let mut admitted = Vec::with_capacity(items.subjects.len());
-        for (i, subject) in items.subjects.iter().enumerate() {
-            match self.admit(subject, planner.kind) {
+        let (planner, mut admitted) = (self.planner(items.kind()), Vec::with_capacity(items.len));
+        for i in 0..items.len {
+            match self.admit(items, i) {
                 Ok(lengths) => admitted.push((Reverse(lengths), i)),
-                // What is wrong with the item itself comes first.
-                Err(error) => _ = (items.encode)(i).map(|_| (items.finish)(i, Err(error))),
+                Err(error) => items.refuse(i, error),
             }
         }
         admitted.sort_unstable();
         let (lengths, places): (Vec<_>, Vec<_>) = admitted.iter().map(|&(l, i)| (l.0, i)).unzip();
 
         let threads = threads::at_most(planner.useful_threads(&lengths));
-        let device = self.device(|| planner.wants_device(&lengths, threads));
-        let tasks = planner.plan(&lengths, threads, device.map(|(_, rate)| rate));
+        let tasks = planner.plan(&lengths, threads);
         threads::for_each(tasks.len(), threads, &|i| {
-            self.run_task(items, &tasks[i], &places[tasks[i].jobs.clone()]);
+            self.on_cores(items, &tasks[i], &items.encoded(&places[tasks[i].jobs.clone()]));
         });
     }
 
-    fn admit(&self, subject: &Subject<'_>, kind: Kind) -> Result<Lengths, Error> {
+    pub(crate) fn admit(&self, items: &Items<'_, '_>, place: usize) -> Result<Lengths, Error> {
+        let (subject, kind) = ((items.subject)(place), items.kind());
         self.supports(subject.modulus)?;
         let (words, odd) = subject.modulus.class();
         let mut class = Class { words, odd, primes: 0, prime_words: 0 };
@@ -159,50 +269,15 @@ impl Engine {
         })
     }
 
-    fn run_task(&self, items: &Items<'_, '_>, task: &Task, places: &[usize]) {
-        let mut encoded = Vec::with_capacity(places.len());
-        encoded.extend(places.iter().filter_map(|&i| Some((i, (items.encode)(i)?))));
-        let (mut lanes, mut private) = (Vec::with_capacity(encoded.len()), Vec::new());
-        for (i, Encoded { operands: [first, second], blinding }) in &encoded {
-            let Subject { modulus, key, .. } = items.subjects[*i];
-            lanes.push(Lane::new(modulus, first, second));
-            private.extend(key.map(|key| CrtJob { key, input: first, blinding }));
-        }
-        let operation = items.operation;
-        let results = if private.is_empty() {
-            let whole = |backend: &dyn ModExp| whole_jobs(backend, operation, &lanes);
-            self.on_device(task, whole)
-                .unwrap_or_else(|| self.calls(operation, &task.calls, &lanes))
-        } else {
-            self.unchecked_private(task, &private)
+    pub(crate) fn on_cores(&self, items: &Items<'_, '_>, task: &Task, encoded: &Encoded<'_>) {
+        let results = match &encoded.private()[..] {
+            [] => self.calls(items.operation, &task.calls, &encoded.lanes()),
+            jobs => self.unchecked_private(task, jobs),
         };
-        let checked = results.and_then(|results| self.checked(task, &private, results));
-        let (mut results, error) = match checked {
-            Ok(results) => (results.into_iter(), Error::Fault),
-            Err(error) => (Vec::new().into_iter(), error),
-        };
-        for (i, _) in &encoded {
-            (items.finish)(*i, results.next().flatten().ok_or_else(|| error.clone()));
-        }
-    }
-
-    /// The device's answer, unless the task is the processor's or has fallen to it.
-    fn on_device(
-        &self,
-        task: &Task,
-        run: impl FnOnce(&dyn ModExp) -> Result<Vec<Uint>, Error>,
-    ) -> Option<Result<Vec<Uint>, Error>> {
-        let device = self.0.device.as_ref().filter(|_| task.place == Place::Device)?;
-        match run(device.backend(|| true)?) {
-            Ok(results) => Some(Ok(results)),
-            Err(error) => device.survive(error).err().map(Err),
-        }
+        items.release(encoded, results, |claims| self.check_singly(task.longest, claims));
     }
 
     fn unchecked_private(&self, task: &Task, jobs: &[CrtJob<'_>]) -> Result<Vec<Uint>, Error> {
-        if let Some(answer) = self.on_device(task, |device| device.unchecked_private(jobs)) {
-            return answer;
-        }
         let backend = &self.0.backends[task.calls[0].row];
         if backend.kernel().is_none() {
             return backend.unchecked_private(jobs);
@@ -221,35 +296,8 @@ impl Engine {
         Ok(crt::recombine(jobs, powers))
     }
 
-    /// Withholds each result of a private operation that the public exponent does not take back to
-    /// its input. No backend can skip this.
-    fn checked(
-        &self,
-        task: &Task,
-        jobs: &[CrtJob<'_>],
-        results: Vec<Uint>,
-    ) -> Result<Vec<Option<Uint>>, Error> {
-        if jobs.is_empty() {
-            return Ok(results.into_iter().map(Some).collect());
-        }
-        #[cfg(modlane_hooks)]
-        let results = faults::strike(Site::Recombined, &results);
-        let lanes: Vec<_> = (jobs.iter().zip(&results))
-            .map(|(job, result)| Lane::new(job.key.modulus(), result, job.key.public_exponent()))
-            .collect();
-        let restored = self.calls(Operation::PowVartime, &task.checks, &lanes)?;
-        #[cfg(modlane_hooks)]
-        let restored = faults::strike(Site::Check, &restored);
-        let release = |((job, result), restored): ((&CrtJob<'_>, Uint), Uint)| {
-            let right = limbs::equal(restored.words(), job.input.words())
-                & limbs::less(result.words(), job.key.modulus().words());
-            right.declassify("the caller sees whether the check passed").then_some(result)
-        };
-        Ok(entry::guarded(|| jobs.iter().zip(results).zip(restored).map(release).collect()))
-    }
-
     /// Items that failed to encode leave the last calls short.
-    fn calls(
+    pub(crate) fn calls(
         &self,
         operation: Operation<'_>,
         calls: &[Call],

@@ -6,6 +6,11 @@ use std::hint::black_box;
 use std::sync::Arc;
 use std::time::Instant;
 
+/// An odd one, in whole bytes.
+pub(crate) fn number(bits: usize) -> Uint {
+    Uint::from_be_bytes(&vec![0xa7; bits / 8])
+}
+
 /// For each kernel, the least seconds of one group in alternating rounds, or
 /// `None` if it refuses the size. The first round also prepares the modulus.
 /// `exponent_bits` serves [`Line::Pow`].
@@ -16,7 +21,6 @@ pub fn least_times(
     exponent_bits: usize,
     rounds: usize,
 ) -> Vec<Option<f64>> {
-    let number = |bits: usize| Uint::from_be_bytes(&vec![0xa7; bits / 8]);
     let m = &Modulus::new(&number(modulus_bits)).expect("the length is within the limits");
     let (x, long, short) =
         (&number(modulus_bits), &number(exponent_bits), &Uint::from_words(&[65537], 17));

@@ -93,7 +93,10 @@ fn a_named_backend_does_the_work_or_says_why_not() {
                 assert_eq!(results[1], Ok(vec![5]));
                 match &results[0] {
                     Err(Error::EvenModulus { backend }) => assert_eq!(*backend, info.name()),
-                    result => assert_eq!((info.name(), result), ("portable", &Ok(vec![7]))),
+                    result => {
+                        assert!(["portable", "cuda-barrett"].contains(&info.name()));
+                        assert_eq!(result, &Ok(vec![7]));
+                    }
                 }
             }
         }

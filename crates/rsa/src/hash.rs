@@ -7,7 +7,7 @@ use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 /// A hash function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,7 +94,7 @@ impl FromStr for Hash {
     }
 }
 
-/// An enum rather than a box, since MGF1 clones it for every block.
+/// An enum rather than a box, since every message makes one.
 #[derive(Clone)]
 pub(crate) enum Hasher {
     Sha1(Sha1),
@@ -126,18 +126,24 @@ impl Hasher {
     }
 
     /// XORs `out` with MGF1 of all that was read so far (RFC 8017, B.2.1).
-    pub(crate) fn mask(&self, mut out: &mut [u8]) {
-        let mut counter = 0u32;
-        while !out.is_empty() {
-            let mut hasher = self.clone();
-            hasher.update(&counter.to_be_bytes());
-            let block = hasher.finish();
-            let head;
-            (head, out) = out.split_at_mut(block.len().min(out.len()));
-            head.iter_mut().zip(block.iter()).for_each(|(byte, mask)| *byte ^= mask);
-            counter += 1;
+    pub(crate) fn mask(&self, out: &mut [u8]) {
+        match self {
+            Self::Sha1(state) => mask(state, out),
+            Self::Sha224(state) => mask(state, out),
+            Self::Sha256(state) => mask(state, out),
+            Self::Sha384(state) => mask(state, out),
+            Self::Sha512(state) => mask(state, out),
         }
     }
+}
+
+fn mask<D: Digest + Clone>(seed: &D, out: &mut [u8]) {
+    let mut block = sha2::digest::Output::<D>::default();
+    for (out, counter) in out.chunks_mut(block.len()).zip(0u32..) {
+        seed.clone().chain_update(counter.to_be_bytes()).finalize_into(&mut block);
+        out.iter_mut().zip(&block).for_each(|(byte, mask)| *byte ^= mask);
+    }
+    block.as_mut_slice().zeroize();
 }
 
 /// A digest.

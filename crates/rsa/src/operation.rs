@@ -24,7 +24,11 @@ pub(crate) fn private_batch<'a, T: Sync, R: Send>(
     engine.private(
         items,
         |item| &key(item).secret.crt,
-        |item| Ok((encode(item)?, key(item).blinding_factors()?)),
+        encode,
+        |items| {
+            let factors = items.iter().flat_map(|&item| key(item).secret.crt.factors());
+            random::secret_numbers(factors.map(|factor| factor.prime.bits()))
+        },
         |_, power| decode(&power),
     )
 }
@@ -44,12 +48,6 @@ pub(crate) fn public_batch<'a, T: Sync, R: Send>(
         |item| Ok([encode(item)?, Cow::Borrowed(&key(item).numbers.exponent)]),
         decode,
     )
-}
-
-impl PrivateKey {
-    fn blinding_factors(&self) -> Result<Vec<Uint>> {
-        random::secret_numbers(self.secret.crt.factors().iter().map(|factor| factor.prime.bits()))
-    }
 }
 
 impl PublicKey {

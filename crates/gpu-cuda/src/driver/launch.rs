@@ -1,8 +1,4 @@
-//! What is asked of the driver, and how its errors come back.
-
-use cudarc::driver::DriverError;
-use cudarc::driver::sys::CUresult;
-use modlane_core::DeviceError;
+//! What is asked of the driver.
 
 /// A file of ptx/, whose one kernel is `run(u64 *memory, Parameters parameters)`.
 #[derive(Clone, Copy)]
@@ -22,22 +18,19 @@ macro_rules! module {
 }
 pub(crate) use module;
 
-/// One run of a kernel on a chunk's memory.
-pub(crate) struct Launch {
+/// A module, and the blocks that it runs in.
+#[derive(Clone, Copy)]
+pub(crate) struct Kernel {
     pub(crate) module: Module,
-    /// In x and in y.
-    pub(crate) blocks: [usize; 2],
     pub(crate) threads: usize,
-    /// The kernel's second parameter, which is public. Zeros are added to fill it.
-    pub(crate) parameters: Vec<u32>,
+    pub(crate) jobs_per_block: usize,
 }
 
-pub(super) fn typed(DriverError(code): DriverError) -> DeviceError {
-    match code {
-        CUresult::CUDA_ERROR_STUB_LIBRARY => DeviceError::NoDriver,
-        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => DeviceError::OldDriver,
-        CUresult::CUDA_ERROR_NO_DEVICE => DeviceError::NoDevice,
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => DeviceError::OutOfMemory,
-        code => DeviceError::Failed { code: code as u32 },
-    }
+/// One run of a kernel on a chunk's memory.
+pub(crate) struct Launch {
+    pub(crate) kernel: Kernel,
+    /// In x and in y.
+    pub(crate) blocks: [usize; 2],
+    /// The kernel's second parameter, which is public. Zeros are added to fill it.
+    pub(crate) parameters: Vec<u32>,
 }

@@ -4,8 +4,9 @@
 
 mod gpu;
 mod launch;
+mod library;
 mod queue;
 
 pub(crate) use gpu::Gpu;
-pub(crate) use launch::{Launch, Module, module};
+pub(crate) use launch::{Kernel, Launch, Module, module};
 pub(crate) use queue::Queue;

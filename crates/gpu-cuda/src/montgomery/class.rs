@@ -1,6 +1,6 @@
 //! The size classes of kernels/dpf.cu and kernels/int.cu.
 
-use crate::driver::{Module, module};
+use crate::driver::{Kernel, Module, module};
 use modlane_core::Modulus;
 use modlane_core::portable::Montgomery;
 
@@ -32,19 +32,25 @@ impl Class {
         CLASSES[self.index].0
     }
 
-    pub(super) fn module(self) -> Module {
-        CLASSES[self.index].1[self.method as usize]
+    /// A block is one warp.
+    pub(super) fn kernel(self) -> Kernel {
+        let module = CLASSES[self.index].1[self.method as usize];
+        Kernel { module, threads: 32, jobs_per_block: 32 / self.threads() }
     }
 
     /// The threads that share a number.
-    pub(super) fn threads(self) -> usize {
-        if self.bits() <= 2048 { 4 } else { 8 }
+    fn threads(self) -> usize {
+        match self.bits() {
+            ..=1024 => 2,
+            1025..=2048 => 4,
+            _ => 8,
+        }
     }
 
     /// The length of Montgomery's R.
     fn radix_bits(self) -> usize {
         match self.method {
-            Method::Dpf => (self.bits() + 2).next_multiple_of(2 * 52),
+            Method::Dpf => (self.bits() + 2).next_multiple_of(52 * self.threads()),
             Method::Int => self.bits(),
         }
     }
@@ -52,7 +58,7 @@ impl Class {
     /// The words that a warp's numbers take together, one from each job.
     pub(super) fn slot_words(self) -> usize {
         match self.method {
-            Method::Dpf => 32 * (self.radix_bits() / 52).div_ceil(self.threads()),
+            Method::Dpf => 32 * self.radix_bits() / 52 / self.threads(),
             Method::Int => 32 * self.bits() / 64 / self.threads(),
         }
     }

@@ -9,14 +9,12 @@ pub(crate) use class::Method;
 
 use crate::host::Host;
 use crate::layout::bucket;
+use crate::tuning;
 use class::Class;
 use modlane_core::crt::CrtJob;
 use modlane_core::{DeviceError, Error, ModExp, Modulus, MulJob, PowJob, Uint};
 use plain::{Job, Operation, Plain};
 use private::{Private, Shape};
-
-/// 16 warps of powers, or 32 of signatures' halves.
-const JOBS_PER_MULTIPROCESSOR: usize = 128;
 
 pub(crate) struct Montgomery {
     host: Host,
@@ -25,11 +23,23 @@ pub(crate) struct Montgomery {
 
 impl Montgomery {
     pub(crate) fn open(method: Method) -> Result<Self, DeviceError> {
-        let name = match method {
-            Method::Dpf => "cuda-dpf",
-            Method::Int => "cuda-int",
+        let host = match method {
+            Method::Dpf => {
+                Host::open("cuda-dpf", false, |bits| Class::of(Method::Dpf, bits).kernel())
+            }
+            Method::Int => {
+                Host::open("cuda-int", false, |bits| Class::of(Method::Int, bits).kernel())
+            }
         };
-        Ok(Self { host: Host::open(name, false, JOBS_PER_MULTIPROCESSOR)?, method })
+        Ok(Self { host: host?, method })
+    }
+
+    /// The bits of a long exponent's windows. Every look-up reads a whole table, so three are
+    /// worth their 7% more work where only then the tables stay in the cache.
+    fn window(&self, class: Class) -> usize {
+        let entry_bytes = 8 * class.slot_words() / class.kernel().jobs_per_block;
+        let entries = self.host.cache_per_job(class.bits()) / entry_bytes;
+        tuning::settings().window.unwrap_or(if (8..16).contains(&entries) { 3 } else { 4 })
     }
 
     fn run<'a>(
@@ -39,7 +49,9 @@ impl Montgomery {
     ) -> Result<Vec<Uint>, Error> {
         let class = |job: &Job<'_>| Class::of(self.method, job.0.bits());
         let shape = |job: &Job<'_>| (class(job), job.1.map(bucket));
-        let plan = |jobs: &[Job<'_>]| Plain::plan(jobs, class(&jobs[0]), operation);
+        let plan = |jobs: &[Job<'_>]| {
+            Plain::plan(jobs, class(&jobs[0]), operation, |class| self.window(class))
+        };
         self.host.run(&jobs.collect::<Vec<_>>(), |job| job.0, shape, plan)
     }
 }
@@ -57,8 +69,8 @@ impl ModExp for Montgomery {
         self.host.supports(modulus)
     }
 
-    fn lanes(&self) -> usize {
-        self.host.batch
+    fn jobs_to_fill(&self, modulus_bits: usize) -> Result<usize, Error> {
+        self.host.jobs_to_fill(modulus_bits)
     }
 
     fn is_device(&self) -> bool {
@@ -85,7 +97,7 @@ impl ModExp for Montgomery {
             jobs,
             |job| job.key.modulus(),
             |job| Shape::of(self.method, job.key),
-            |jobs| Private::plan(jobs, self.method),
+            |jobs| Private::plan(jobs, self.method, |class| self.window(class)),
         )
     }
 }

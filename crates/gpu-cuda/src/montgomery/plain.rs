@@ -27,7 +27,12 @@ pub(super) struct Plain {
 }
 
 impl Plain {
-    pub(super) fn plan(jobs: &[Job<'_>], class: Class, operation: Operation) -> Self {
+    pub(super) fn plan(
+        jobs: &[Job<'_>],
+        class: Class,
+        operation: Operation,
+        window: impl Fn(Class) -> usize,
+    ) -> Self {
         let mut layout = Layout::default();
         let copies = copies(jobs, |a, b| a.0.is_clone_of(b.0));
         let moduli = Moduli::new(&mut layout, class, copies, 1);
@@ -46,7 +51,9 @@ impl Plain {
             {
                 program.raise_vartime(exponent)
             }
-            Operation::Raise | Operation::RaiseVartime => program.raise(operands[1], bits[1]),
+            Operation::Raise | Operation::RaiseVartime => {
+                program.raise(operands[1], bits[1], window(class))
+            }
         };
         let launch = [program.leave().store(result).launch(&mut layout, jobs.len(), 1)];
         Self { layout, launch, copies, moduli, operands, result }

@@ -9,6 +9,7 @@ use super::class::Class;
 use crate::driver::Launch;
 use crate::layout::{Field, Layout};
 use modlane_core::{Uint, limbs};
+use std::mem;
 
 /// The sizes of the arrays in the kernel's `Program`.
 const MAX_FIELDS: usize = 10;
@@ -186,9 +187,8 @@ impl Program {
     }
 
     /// Raises a form to a secret exponent of up to `bits` bits, in fixed windows.
-    pub(super) fn raise(&mut self, exponent: Field, bits: usize) -> &mut Self {
-        // A fifth bit would save 3% of the products, and nearly double what the scans read.
-        let width = 1 + [8, 32, 128].partition_point(|&most| most < bits);
+    pub(super) fn raise(&mut self, exponent: Field, bits: usize, widest: usize) -> &mut Self {
+        let width = widest.min(1 + [8, 32, 128, 768].partition_point(|&most| most < bits));
         self.slots = TABLE + (1 << width);
         self.step(Code::Put, TABLE + 1, 0);
         for entry in TABLE + 2..self.slots {
@@ -208,9 +208,14 @@ impl Program {
         if exponent.bits() == 0 {
             return self.step(Code::PowerOfTwo, 0, 0).form();
         }
+        let mut squarings = 0;
         for bit in (0..exponent.bits() - 1).rev() {
-            self.step(Code::Square, 0, 1);
-            if limbs::bits_at(exponent.words(), bit, 1) == 1 {
+            squarings += 1;
+            let is_set = limbs::bits_at(exponent.words(), bit, 1) == 1;
+            if is_set || bit == 0 {
+                self.step(Code::Square, 0, mem::take(&mut squarings));
+            }
+            if is_set {
                 self.multiply(Slot::Base);
             }
         }
@@ -222,16 +227,12 @@ impl Program {
         self.step(Code::Halt, 0, 0);
         assert!(self.fields.len() <= MAX_FIELDS && self.steps.len() <= MAX_STEPS);
         self.fields.resize(MAX_FIELDS, [0; 4]);
-        let warps = (jobs * self.class.threads()).div_ceil(32);
+        let kernel = self.class.kernel();
+        let warps = jobs.div_ceil(kernel.jobs_per_block);
         let [scratch, ..] =
             layout.scratch(warps, parts, self.slots * self.class.slot_words()).parameters();
         let parameters =
             [&[jobs as u32, scratch, self.slots as u32], self.fields.as_flattened(), &self.steps];
-        Launch {
-            module: self.class.module(),
-            blocks: [warps, parts],
-            threads: 32,
-            parameters: parameters.concat(),
-        }
+        Launch { kernel, blocks: [warps, parts], parameters: parameters.concat() }
     }
 }

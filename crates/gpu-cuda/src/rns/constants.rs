@@ -76,8 +76,8 @@ impl Method for Kawamura {
 }
 
 /// The index of the smallest class that holds a supported modulus.
-pub(super) fn class(modulus: &Modulus) -> usize {
-    CLASSES.partition_point(|&bits| bits < modulus.bits())
+pub(super) fn class(bits: usize) -> usize {
+    CLASSES.partition_point(|&class| class < bits)
 }
 
 /// The sizes of one class. A shorter modulus leaves zeros in the spare rows and columns.

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use cudarc::driver::sys::{culib, is_culib_present};
+use libloading::Library;
 use std::ffi::{CString, c_char};
 
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ impl Interpreter {
     pub fn find() -> Option<Self> {
         // SAFETY: the library is a driver or the interpreter, whose functions have these types.
         unsafe {
-            let library = is_culib_present().then(|| culib())?;
+            let library = Box::leak(Box::new(Library::new("libcuda.so.1").ok()?));
             let get = *library.get("ptx_interpreter_get").ok()?;
             Some(Self { get, set: *library.get("ptx_interpreter_set").ok()? })
         }

@@ -4,12 +4,17 @@
 
 pub mod interpreter;
 
+use interpreter::Interpreter;
 use modlane::Engine;
 use modlane_core::crt::{CrtJob, CrtKey};
-use modlane_core::{Error, Uint};
-use modlane_testkit::conformance::private;
-use modlane_testkit::numbers::{Rng, big, padded, uint};
+use modlane_core::{Error, ModExp, PowJob, Uint};
+use modlane_gpu_cuda::tuning::Settings;
+use modlane_rsa::{KeyOptions, PrivateKey};
+use modlane_testkit::conformance::private::{self, crt_key};
+use modlane_testkit::keys::Key;
+use modlane_testkit::numbers::{Rng, big, modulus, ones, padded, uint};
 use num_bigint::BigUint;
+use std::sync::Arc;
 
 /// Runs `count` private operations, under the keys in turn. Returns which were released, having
 /// checked those.
@@ -45,4 +50,47 @@ pub fn sign(backend: &Engine, keys: &[CrtKey], count: usize) -> Result<Vec<bool>
 /// [`sign`], where nothing may fail.
 pub fn assert_signs(backend: &Engine, keys: &[CrtKey], count: usize) {
     assert_eq!(sign(backend, keys, count), Ok(vec![true; count]), "{}", backend.name());
+}
+
+/// Checks `count` powers, with a modulus of each length in turn.
+pub fn powers(
+    backend: &dyn ModExp,
+    lengths: &[usize],
+    count: usize,
+    exponent_bits: usize,
+) -> Result<(), Error> {
+    let mut rng = Rng::new(count as u64);
+    let moduli: Vec<_> = lengths.iter().map(|&bits| modulus(&rng.odd(bits))).collect();
+    let operands: Vec<_> =
+        (0..count).map(|_| [60, exponent_bits].map(|bits| uint(&rng.exactly(bits)))).collect();
+    let jobs: Vec<_> =
+        moduli.iter().cycle().zip(&operands).map(|(m, [x, e])| PowJob::new(m, x, e)).collect();
+    let expected =
+        jobs.iter().map(|job| big(job.base).modpow(&big(job.exponent), &big(job.modulus.value())));
+    assert!(backend.pow(&jobs)?.iter().map(big).eq(expected));
+    Ok(())
+}
+
+/// With one thread, so that the interpreter counts one call's instructions.
+pub fn engine(backend: &Arc<dyn ModExp>) -> Engine {
+    modlane::keep_batches_on_this_thread();
+    Engine::from_shared(backend.clone())
+}
+
+pub fn small_key() -> CrtKey {
+    crt_key(&[ones(127), ones(107)], &65_537u32.into())
+}
+
+/// Makes the next call allocate: a queue that has failed is not kept.
+pub fn drop_idle_queues(driver: Interpreter, backend: &dyn ModExp) {
+    for _ in 0..2 * Settings::USUAL.queues {
+        driver.with("cuMemcpyHtoDAsync_v2", 1, || powers(backend, &[64], 1, 2)).unwrap_err();
+    }
+}
+
+pub fn rsa_1024() -> PrivateKey {
+    let Key { modulus, private_exponent, .. } = Key::rsa_1024();
+    let (n, d, options) =
+        (modulus.to_bytes_be(), private_exponent.to_bytes_be(), KeyOptions::new());
+    PrivateKey::from_components(&n, &[1, 0, 1], &d, &[], &options.allow_weak(true)).unwrap()
 }

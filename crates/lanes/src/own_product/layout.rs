@@ -28,11 +28,14 @@ pub fn pack<'v, P: Product>(
     values: impl IntoIterator<Item = &'v [u64]>,
 ) -> Residue {
     let mut packed = zeroed(isa, vectors);
-    for (lane, value) in values.into_iter().enumerate() {
-        let rows = isa.words_mut(&mut packed).chunks_exact_mut(stride::<P>());
-        let rows = rows.take((64 * value.len()).div_ceil(P::RADIX));
-        for (row, limb) in rows.zip(limbs::digits(value, P::RADIX)) {
-            row[lane % 8] |= limb << (lane / 8 * 32);
+    let mut lanes: [&[u64]; 16] = [&[]; _];
+    lanes.iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
+    let bits = 64 * lanes.iter().fold(0, |words, value| value.len().max(words));
+    // Limb by limb, so that the lanes wait for memory together.
+    let rows = isa.words_mut(&mut packed).chunks_exact_mut(stride::<P>());
+    for (row, first) in rows.zip((0..bits).step_by(P::RADIX)) {
+        for (lane, value) in lanes[..P::LANES].iter().enumerate() {
+            row[lane % 8] |= limbs::bits_at(value, first, P::RADIX) << (lane / 8 * 32);
         }
     }
     packed

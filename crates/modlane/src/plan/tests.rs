@@ -29,7 +29,7 @@ fn widths(rows: &[Rate], calls: &[Call]) -> Vec<(usize, usize)> {
 }
 
 fn task_lengths(lanes: usize, jobs: &[Lengths], threads: usize) -> Vec<usize> {
-    let tasks = planner(&[row(lanes, UNIT)]).plan(jobs, threads, None);
+    let tasks = planner(&[row(lanes, UNIT)]).plan(jobs, threads);
     tasks.iter().map(|task| task.jobs.len()).collect()
 }
 
@@ -53,11 +53,10 @@ fn portable_takes_what_the_others_refuse() {
 }
 
 #[test]
-fn a_signature_is_a_lane_for_each_prime_and_one_for_its_check() {
+fn a_signature_is_a_lane_for_each_prime() {
     let rows = [row(1, 300), row(2, 400), row(8, 1000)];
-    let [task] = &planner(&rows).plan(&[signature(2048, 3); 3], 1, None)[..] else { panic!() };
+    let [task] = &planner(&rows).plan(&[signature(2048, 3); 3], 1)[..] else { panic!() };
     assert_eq!(widths(&rows, &task.calls), [(8, 8), (1, 1)]);
-    assert_eq!(widths(&rows, &task.checks), [(2, 2), (1, 1)]);
 }
 
 #[test]
@@ -127,29 +126,11 @@ fn little_work_wants_no_thread() {
 fn a_lone_signature_takes_two_cores_only_where_that_pays() {
     let place = |rows: &[Rate], low_latency, threads| {
         let (planner, jobs) = (Planner { low_latency, ..planner(rows) }, [signature(2048, 2)]);
-        let tasks = planner.plan(&jobs, planner.useful_threads(&jobs).min(threads), None);
+        let tasks = planner.plan(&jobs, planner.useful_threads(&jobs).min(threads));
         (tasks[0].place, widths(rows, &tasks[0].calls))
     };
     assert_eq!(place(&[row(1, 400)], true, 8), (Place::TwoThreads, vec![(1, 1), (1, 1)]));
     assert_eq!(place(&[row(1, 400)], true, 1), (Place::OneThread, vec![(1, 2)]));
     assert_eq!(place(&[row(1, 400)], false, 8), (Place::OneThread, vec![(1, 2)]));
     assert_eq!(place(&[row(1, 260), row(2, 300)], true, 8), (Place::OneThread, vec![(2, 2)]));
-}
-
-#[test]
-fn a_device_gets_enough_heavy_jobs_or_none() {
-    let device = DeviceRate { jobs: 1000, moduli: ODD, takes_all: false };
-    let on_device = |kind, jobs: &[Lengths], threads, device| -> Vec<_> {
-        let tasks = Planner { kind, ..planner(&[PORTABLE]) }.plan(jobs, threads, Some(device));
-        assert!(tasks.iter().flat_map(|task| task.jobs.clone()).eq(0..jobs.len()));
-        tasks.iter().filter(|task| task.place == Place::Device).map(|t| t.jobs.len()).collect()
-    };
-    let (heavy, light) = (Lengths::of_power(1024, 256), Lengths::of_power(1024, 255));
-    let mixed = [vec![power(8192); 300], vec![heavy; 300], vec![light; 300]].concat();
-    assert_eq!(on_device(Kind::SecretPow, &mixed, 1, device), [300]);
-    assert_eq!(on_device(Kind::SecretPow, &mixed, 9, device), [150, 150]);
-    assert_eq!(on_device(Kind::SecretPow, &mixed, 10, device), []);
-    assert_eq!(on_device(Kind::SecretPow, &mixed[345..], 1, device), []);
-    assert_eq!(on_device(Kind::PublicPow, &mixed, 1, device), []);
-    assert_eq!(on_device(Kind::Mul, &[light], 1, DeviceRate { takes_all: true, ..device }), [1]);
 }

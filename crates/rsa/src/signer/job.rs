@@ -37,6 +37,10 @@ impl Job {
         self.key.engine()
     }
 
+    pub(super) fn key_bits(&self) -> usize {
+        self.key.public_key().bits()
+    }
+
     pub(super) fn primes(&self) -> usize {
         self.key.secret.crt.factors().len()
     }

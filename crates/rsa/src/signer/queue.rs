@@ -80,9 +80,9 @@ impl Queue {
         let waited = self.changed.wait_while(lock(&self.state), is_idle);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         let (waiting, (_, first)) = (state.jobs.len(), state.jobs.pop_front()?);
-        // Asking may start a GPU's driver.
+        // Asking may load a GPU's kernel.
         drop(state);
-        let room = first.engine().jobs_to_gather(waiting);
+        let room = first.engine().jobs_to_gather(first.key_bits(), waiting);
         // A wait too long for the clock has no deadline.
         let deadline = first.made.checked_add(self.max_wait);
         let (mut batch, mut passed, mut state) = (vec![first], 0, lock(&self.state));

@@ -18,10 +18,11 @@ pub const INVALID_CONTEXT: i64 = 201;
 pub const INVALID_PTX: i64 = 218;
 pub const NOT_FOUND: i64 = 500;
 pub const LAUNCH_FAILED: i64 = 719;
+pub const UNKNOWN: i64 = 999;
 
 /// README.md explains them.
-const DEFAULTS: &str =
-    "gpus=1,version=12000,capability=9,multiprocessors=1,fp64_ratio=2,memory=4294967296";
+const DEFAULTS: &str = "gpus=1,version=12000,capability=9,multiprocessors=1,occupancy=8,\
+    fp64_ratio=2,memory=4294967296,cache=1048576";
 
 pub fn complain(message: &str, code: i64) -> i64 {
     eprintln!("ptx-interpreter: {message}");
@@ -99,10 +100,14 @@ impl Driver {
         self.values.entry(name.into()).or_default()
     }
 
-    /// Counts a call, and fails it if a test asked for that.
+    /// Counts a call, and fails it if a test asked for that, or its context is spoilt.
     pub fn enter(&mut self, function: &str) -> Result {
         *self.value("calls") += 1;
         if *self.value("calls") == *self.value("fail_call") {
+            return Err(LAUNCH_FAILED);
+        }
+        let spoilt = context().is_ok_and(|gpu| *self.value(&format!("spoilt_{}", gpu - 1)) != 0);
+        if spoilt && !function.starts_with("cuCtxP") {
             return Err(LAUNCH_FAILED);
         }
         match *self.value(function) {
@@ -161,9 +166,13 @@ impl Driver {
         self.objects.values().filter(busy).count() as i64
     }
 
+    pub fn unwiped_on_host(&self) -> i64 {
+        self.pinned.iter().flatten().filter(|&&word| word != 0).count() as i64
+    }
+
     /// Words of device and pinned memory, present or freed, that hold anything.
     pub fn unwiped(&mut self) -> i64 {
-        let pinned = self.pinned.iter().flatten().filter(|&&word| word != 0).count() as i64;
+        let pinned = self.unwiped_on_host();
         let in_buffer =
             |(_, object): &_| if let Object::Buffer(c) = object { unwiped(c) } else { 0 };
         self.objects.values().map(in_buffer).sum::<i64>() + pinned + *self.value("freed_unwiped")
@@ -174,10 +183,19 @@ fn unwiped(cells: &Cells) -> i64 {
     cells.lock().unwrap().iter().filter(|cell| cell.state != State::Blank).count() as i64
 }
 
-/// Runs a stream's work, without the driver's lock. After a fault, the rest still runs.
+/// Runs a stream's work, without the driver's lock. A fault ends it, and spoils its context.
 pub fn synchronize(stream: u64) -> Result {
-    let commands = std::mem::take(driver().commands(stream)?);
-    commands.into_iter().map(Command::run).fold(Ok(()), Result::and)
+    let (commands, gpu) = (std::mem::take(driver().commands(stream)?), context()? - 1);
+    let mut outcome = Ok(());
+    for command in commands {
+        let is_kernel = matches!(command, Command::Launch { .. });
+        if is_kernel && *driver().value(&format!("crash_{gpu}")) != 0 {
+            outcome = Err(LAUNCH_FAILED);
+        }
+        outcome = outcome.and_then(|()| command.run());
+        *driver().value("kernels_waiting") -= i64::from(is_kernel);
+    }
+    outcome.inspect_err(|_| *driver().value(&format!("spoilt_{gpu}")) = 1)
 }
 
 impl Command {

@@ -1,4 +1,4 @@
-//! A stand-in for `libcuda.so` that interprets PTX. See README.md.
+//! A stand-in for `libcuda.so.1` that interprets PTX. See README.md.
 //!
 //! Every entry point trusts its pointers, as the real driver does.
 
@@ -43,9 +43,11 @@ entry_points! {
     cuDeviceTotalMem_v2(bytes: &mut usize, _device: i32) {
         *bytes = *driver().value("memory") as usize
     }
-    cuDeviceGetAttribute(value: &mut i32, attribute: i32, _device: i32) {
+    cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32) {
+        if *driver().value(&format!("silent_{device}")) != 0 { Err(UNKNOWN)? }
         *value = *driver().value(match attribute {
             16 => "multiprocessors",
+            38 => "cache",
             75 => "capability",
             87 => "fp64_ratio",
             _ => Err(INVALID_VALUE)?,
@@ -70,6 +72,13 @@ entry_points! {
     cuEventSynchronize(event: u64) {
         let Object::Event(stream) = *driver().object(event)? else { Err(INVALID_VALUE)? };
         stream.map_or(Ok(()), synchronize)?
+    }
+    // It has no clock, so every kernel takes a millisecond.
+    cuEventElapsedTime(milliseconds: &mut f32, start: u64, end: u64) {
+        for event in [start, end] {
+            let Object::Event(Some(_)) = *driver().object(event)? else { Err(INVALID_VALUE)? };
+        }
+        *milliseconds = 1.0
     }
     cuEventDestroy_v2(event: u64) { driver().destroy(event)? }
 
@@ -108,7 +117,13 @@ entry_points! {
         driver().commands(stream)?.push(Command::Download { buffer, offset, len, host })
     }
 
-    cuModuleLoadData(module: &mut u64, ptx: *const c_char) {
+    cuModuleLoadDataEx(
+        module: &mut u64, ptx: *const c_char, count: u32, options: *const u32, values: *const usize
+    ) {
+        // The option for the log's buffer.
+        if let Some(log) = (0..count as usize).find(|&i| *options.add(i) == 3) {
+            *(*values.add(log) as *mut [u8; 12]) = *b"interpreted\0"
+        }
         let ptx = match std::env::var_os("PTX_INTERPRETER_MODULE") {
             Some(path) => std::fs::read_to_string(path).or(Err(NOT_FOUND))?,
             None => CStr::from_ptr(ptx).to_string_lossy().into(),
@@ -123,6 +138,16 @@ entry_points! {
             Object::Module(kernel) if kernel.name == name => *function = module,
             _ => Err(NOT_FOUND)?,
         }
+    }
+    cuFuncGetAttribute(registers: &mut i32, _attribute: i32, function: u64) {
+        driver().object(function)?;
+        *registers = 0
+    }
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: &mut i32, function: u64, _threads: i32, _shared_bytes: usize
+    ) {
+        driver().object(function)?;
+        *blocks = *driver().value("occupancy") as i32
     }
     cuLaunchKernel(
         function: u64, width: u32, height: u32, depth: u32, threads: u32, rows: u32, layers: u32,
@@ -144,7 +169,9 @@ entry_points! {
         let (buffer, ..) = driver.range(u64::from(parameters[1]) << 32, 0)?;
         let blocks = [width, height];
         let launch = Command::Launch { buffer, kernel, blocks, threads, parameters };
+        *driver.value("idle_starts") += i64::from(*driver.value("kernels_waiting") == 0);
         driver.commands(stream)?.push(launch);
+        *driver.value("kernels_waiting") += 1;
         *driver.value(&format!("launches_{}", context()? - 1)) += 1;
         let most = driver.busy_streams().max(*driver.value("most_busy_streams"));
         *driver.value("most_busy_streams") = most
@@ -164,6 +191,7 @@ unsafe extern "C" fn ptx_interpreter_get(name: *const c_char) -> i64 {
     // SAFETY: the caller passes a C string.
     match &*unsafe { CStr::from_ptr(name) }.to_string_lossy() {
         "unwiped" => driver().unwiped(),
+        "unwiped_on_host" => driver().unwiped_on_host(),
         "contexts" => CONTEXTS.with_borrow(Vec::len) as i64,
         name => *driver().value(name),
     }

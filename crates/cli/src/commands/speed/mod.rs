@@ -97,15 +97,15 @@ fn test_key(bits: usize) -> Result<PrivateKey> {
 }
 
 fn measure(key: &PrivateKey) -> Result<Row> {
-    let (public, engine) = (key.public_key(), key.engine());
+    let public = key.public_key();
     let message = b"modlane speed";
     let signature = key.sign(SCHEME, message)?;
     Ok(Row {
-        backend: engine.name().into(),
+        backend: key.engine().name().into(),
         picked_for: Vec::new(),
-        sign_rate: batch_rate(engine, |n| key.sign_batch(SCHEME, &vec![message; n]))?,
+        sign_rate: batch_rate(key, |n| key.sign_batch(SCHEME, &vec![message; n]))?,
         sign_latency: latency(|| key.sign(SCHEME, message))?,
-        verify_rate: batch_rate(engine, |n| {
+        verify_rate: batch_rate(key, |n| {
             public.verify_batch(SCHEME, &vec![(message, &signature); n])
         })?,
         verify_latency: latency(|| public.verify(SCHEME, message, &signature))?,

@@ -1,6 +1,6 @@
 //! Medians of short rounds, which shrug off a busy moment.
 
-use modlane_rsa::{Engine, Error};
+use modlane_rsa::{Error, PrivateKey};
 use std::time::{Duration, Instant};
 
 const RATE_TIME: Duration = Duration::from_millis(200);
@@ -10,12 +10,13 @@ const SHORTEST_BATCH: Duration = Duration::from_millis(25);
 
 /// Jobs per second, where `batch(n)` runs `n` jobs.
 pub fn batch_rate<T>(
-    engine: &Engine,
+    key: &PrivateKey,
     batch: impl Fn(usize) -> Vec<Result<T, Error>>,
 ) -> Result<f64, Error> {
     let run = |jobs| batch(jobs).into_iter().try_for_each(|result| result.map(drop));
+    let fill = key.engine().warm_up(key.public_key().bits());
     // Enough to fill the widest lanes on every thread, or a GPU several times.
-    let mut jobs = (16 * modlane::available_threads()).max(4 * engine.jobs_to_gather(usize::MAX));
+    let mut jobs = (16 * modlane::available_threads()).max(4 * fill);
     // The first call prepares the key, and on a GPU compiles the kernel.
     run(jobs)?;
     while time(|| run(jobs))? < SHORTEST_BATCH {
