@@ -47,11 +47,30 @@ impl<I: Isa, const W: usize> Layout<I, W> {
         Self { columns: Float::new(isa, shape.radix), shape, vectors: Self::vectors(shape) }
     }
 
+    #[inline(always)]
     fn vectors(shape: Shape) -> usize {
         shape.limbs.div_ceil(Self::WIDTH).max(2)
     }
 
+    /// RSA-2048's primes on AVX2 get code for their length alone. Their loops are so short that
+    /// finding the bounds would take a fifth of the time.
+    pub(super) const HAS_KNOWN: bool = W == 2 && I::LANES == 4;
+    const KNOWN: Shape = Self::SHAPES[1024 / 64 - 1];
+
+    pub(super) fn is_known(&self) -> bool {
+        let lengths = |shape: Shape| (shape.limbs, shape.rows, shape.passes);
+        lengths(self.shape) == lengths(Self::KNOWN)
+    }
+
+    /// The same lengths, as constants if it [is known](Self::is_known).
+    #[inline(always)]
+    fn fixed<const KNOWN: bool>(&self) -> Self {
+        let shape = Self::KNOWN;
+        if KNOWN { Self { shape, vectors: Self::vectors(shape), ..*self } } else { *self }
+    }
+
     /// The vectors that a reduction takes, and the blocks that a product fills.
+    #[inline(always)]
     pub(super) fn folded_len(&self) -> (usize, usize) {
         (self.shape.shift() / Self::WIDTH + self.vectors, (2 * self.vectors).div_ceil(BLOCK))
     }
@@ -122,14 +141,54 @@ impl<I: Isa, const W: usize> Prepare for Across<I, W> {
 
 impl<I: Isa, const W: usize> Across<I, W> {
     /// `x = folded / R mod m`.
-    fn reduce(&mut self, x: &mut Residue<I>) {
-        let (c, reducer) = (&self.layout.columns, &self.reducer);
-        let x = &mut x[BELOW..][..self.layout.vectors];
-        let folded = &mut self.folded[..self.layout.folded_len().0];
-        c.isa().enable(
+    fn reduce<const KNOWN: bool>(&mut self, x: &mut [I::Vector]) {
+        let (layout, reducer, folded) = (&self.layout, &self.reducer, &mut self.folded[..]);
+        layout.columns.isa().enable(
             #[inline(always)]
-            move || reducer.reduce(c, x, folded),
+            move || {
+                let (c, fixed) = (&layout.columns, layout.fixed::<KNOWN>());
+                reducer.reduce::<KNOWN>(
+                    c,
+                    fixed.shape.rows,
+                    &mut x[BELOW..][..fixed.vectors],
+                    &mut folded[..fixed.folded_len().0],
+                )
+            },
         );
+    }
+
+    fn mul_as<const KNOWN: bool>(&mut self, x: &mut [I::Vector], y: &[I::Vector]) {
+        let (layout, folded, a) = (&self.layout, &mut self.folded[..], &x[..]);
+        layout.columns.isa().enable(
+            #[inline(always)]
+            move || {
+                let (c, fixed) = (&layout.columns, layout.fixed::<KNOWN>());
+                let (a, b) = (&a[..BELOW + fixed.vectors + ABOVE], &y[BELOW..][..fixed.vectors]);
+                multiply::<I, W, KNOWN>(
+                    c,
+                    Self::product_space(&fixed, folded),
+                    a,
+                    b,
+                    fixed.shape.limbs,
+                )
+            },
+        );
+        self.reduce::<KNOWN>(x);
+    }
+
+    fn square_as<const KNOWN: bool>(&mut self, x: &mut [I::Vector]) {
+        let (layout, folded, twice, a) =
+            (&self.layout, &mut self.folded[..], &mut self.twice[..], &x[..]);
+        layout.columns.isa().enable(
+            #[inline(always)]
+            move || {
+                let (c, fixed) = (&layout.columns, layout.fixed::<KNOWN>());
+                let (a, twice) =
+                    (&a[..BELOW + fixed.vectors + ABOVE], &mut twice[..=fixed.vectors]);
+                square::<I, W, KNOWN>(c, Self::product_space(&fixed, folded), a, twice)
+            },
+        );
+        self.reduce::<KNOWN>(x);
     }
 
     /// The blocks of `folded` that a product fills, with zeros above them.
@@ -138,7 +197,8 @@ impl<I: Isa, const W: usize> Across<I, W> {
         layout: &Layout<I, W>,
         folded: &'f mut [I::Vector],
     ) -> &'f mut [[I::Vector; BLOCK]] {
-        let (product, above) = folded.split_at_mut(BLOCK * layout.folded_len().1);
+        let (reduced, blocks) = layout.folded_len();
+        let (product, above) = folded[..reduced.max(BLOCK * blocks)].split_at_mut(BLOCK * blocks);
         above.fill(layout.columns.zero());
         product.as_chunks_mut().0
     }
@@ -167,7 +227,7 @@ impl<I: Isa, const W: usize> ModMul for Across<I, W> {
                     }
                 },
             );
-            self.reduce(&mut x);
+            self.reduce::<false>(&mut x);
         }
         let r_squared = self.r_squared.clone();
         (0..=steps).for_each(|_| self.mul(&mut x, &r_squared));
@@ -175,23 +235,19 @@ impl<I: Isa, const W: usize> ModMul for Across<I, W> {
     }
 
     fn mul(&mut self, x: &mut Residue<I>, y: &Residue<I>) {
-        let (layout, folded, a) = (&self.layout, &mut self.folded[..], &x[..]);
-        let (c, b, limbs) = (&layout.columns, &y[BELOW..][..layout.vectors], layout.shape.limbs);
-        c.isa().enable(
-            #[inline(always)]
-            move || multiply::<I, W>(c, Self::product_space(layout, folded), a, b, limbs),
-        );
-        self.reduce(x);
+        if Layout::<I, W>::HAS_KNOWN && self.layout.is_known() {
+            self.mul_as::<true>(x, y)
+        } else {
+            self.mul_as::<false>(x, y)
+        }
     }
 
     fn square(&mut self, x: &mut Residue<I>) {
-        let (layout, folded, twice) = (&self.layout, &mut self.folded[..], &mut self.twice[..]);
-        let (c, a) = (&layout.columns, &x[..]);
-        c.isa().enable(
-            #[inline(always)]
-            move || square::<I, W>(c, Self::product_space(layout, folded), a, twice),
-        );
-        self.reduce(x);
+        if Layout::<I, W>::HAS_KNOWN && self.layout.is_known() {
+            self.square_as::<true>(x)
+        } else {
+            self.square_as::<false>(x)
+        }
     }
 
     fn lookup(&mut self, out: &mut Residue<I>, table: &[Residue<I>], indices: &[u64]) {
@@ -208,7 +264,7 @@ impl<I: Isa, const W: usize> ModMul for Across<I, W> {
         isa.words_mut(&mut self.folded)[W..][..I::LANES * vectors]
             .copy_from_slice(isa.words(limbs));
         let mut x = buffer(c.zero(), BELOW + vectors + 1);
-        self.reduce(&mut x);
+        self.reduce::<false>(&mut x);
         isa.enable(
             #[inline(always)]
             || {

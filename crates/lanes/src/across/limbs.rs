@@ -2,6 +2,7 @@
 
 use crate::columns::{Column, Columns, Float};
 use crate::isa::{AcrossOps, FloatOps};
+use crate::unrolled::unrolled;
 
 /// What these kernels need of an instruction set.
 pub trait Isa: FloatOps + AcrossOps {}
@@ -14,6 +15,24 @@ pub const BLOCK: usize = 4;
 /// Vectors of zeros below and above a factor, so that a block may read past its ends.
 pub const BELOW: usize = 1;
 pub const ABOVE: usize = BLOCK - 1;
+
+/// Runs `work` on each of `0..count`. Where lengths are `KNOWN` to the compiler, each block gets code
+/// of its own, with no test of which digits reach it. `work` must be `#[inline(always)]`.
+#[inline(always)]
+pub fn each_block<const KNOWN: bool>(count: usize, mut work: impl FnMut(usize)) {
+    if KNOWN {
+        assert!(count <= 6);
+        unrolled!(i in [0 1 2 3 4 5] {
+            if i < count {
+                work(i);
+            }
+        });
+    } else {
+        for i in 0..count {
+            work(i);
+        }
+    }
+}
 
 /// Each job's limbs, one place at a time.
 #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! The factor `a` has its zeros below and above. The result is folded, in whole blocks.
 
-use super::limbs::{ABOVE, BELOW, BLOCK, Isa, fold, places};
+use super::limbs::{ABOVE, BELOW, BLOCK, Isa, each_block, fold, places};
 use crate::columns::{Column, Columns, Float};
 use crate::unrolled::unrolled;
 
@@ -10,7 +10,7 @@ type Block<I> = [Column<<I as crate::isa::InstructionSet>::Vector>; BLOCK];
 
 /// `out = a * b`, where `b` has no zeros around it, and none but its first `limbs` are needed.
 #[inline(always)]
-pub fn multiply<I: Isa, const W: usize>(
+pub fn multiply<I: Isa, const W: usize, const KNOWN: bool>(
     c: &Float<I>,
     out: &mut [[I::Vector; BLOCK]],
     a: &[I::Vector],
@@ -19,31 +19,43 @@ pub fn multiply<I: Isa, const W: usize>(
 ) {
     let (width, vectors, mut below) = (I::LANES / W, b.len(), c.empty().upper);
     let (a, b) = (places::<I, W>(c.isa(), a), places::<I, W>(c.isa(), b));
-    for (first, out) in (0..).step_by(BLOCK).zip(out) {
-        let mut block = [c.empty(); BLOCK];
-        add_rows(c, &mut block, a, b, first, vectors, limbs.min(width * (first + 1)));
-        // Higher digits reach only the block's later vectors.
-        unrolled!(row in [1 2 3] {
-            if first + row < vectors {
-                let (a, digits) = (&a[..width * (BELOW + BLOCK)], &b[width * (first + row)..][..width]);
-                for (shift, digit) in digits.iter().enumerate() {
-                    let digit = c.isa().spread(digit);
-                    for w in row..BLOCK {
-                        mac_here(c, &mut block[w], digit, c.isa().window(&a[width * (BELOW + w - row) - shift..]));
+    each_block::<KNOWN>(
+        out.len(),
+        #[inline(always)]
+        |i| {
+            let (first, out, mut block) = (BLOCK * i, &mut out[i], [c.empty(); BLOCK]);
+            add_rows::<I, W, KNOWN>(
+                c,
+                &mut block,
+                a,
+                b,
+                first,
+                vectors,
+                limbs.min(width * (first + 1)),
+            );
+            // Higher digits reach only the block's later vectors.
+            unrolled!(row in [1 2 3] {
+                if first + row < vectors {
+                    let (a, digits) = (&a[..width * (BELOW + BLOCK)], &b[width * (first + row)..][..width]);
+                    for (shift, digit) in digits.iter().enumerate() {
+                        let digit = c.isa().spread(digit);
+                        for w in row..BLOCK {
+                            mac_here(c, &mut block[w], digit, c.isa().window(&a[width * (BELOW + w - row) - shift..]));
+                        }
                     }
                 }
+            });
+            for w in 0..BLOCK {
+                out[w] = fold::<I, W>(c, &mut below, block[w]);
             }
-        });
-        for w in 0..BLOCK {
-            out[w] = fold::<I, W>(c, &mut below, block[w]);
-        }
-    }
+        },
+    );
 }
 
 /// `out = a * a`, with each cross product made once. `twice` is scratch, a vector longer than `a`'s
 /// limbs.
 #[inline(always)]
-pub fn square<I: Isa, const W: usize>(
+pub fn square<I: Isa, const W: usize, const KNOWN: bool>(
     c: &Float<I>,
     out: &mut [[I::Vector; BLOCK]],
     a: &[I::Vector],
@@ -55,29 +67,35 @@ pub fn square<I: Isa, const W: usize>(
         *twice = c.add(a, a);
     }
     let (a, twice) = (places::<I, W>(isa, a), places::<I, W>(isa, twice));
-    for (first, out) in (0..).step_by(BLOCK).zip(out) {
-        let mut block = [c.empty(); BLOCK];
-        add_rows(c, &mut block, a, twice, first, vectors, half * first);
-        // The digits that meet the diagonal, in one vector each.
-        let a = &a[half * first..][..width * (BELOW + BLOCK)];
-        let digits = &twice[half * first..][..half * BLOCK];
-        unrolled!(row in [0 1 2 3] {
-            unrolled!(shift in [0 1 2 3] { if const { shift < I::LANES / W / 2 } {
-                let (i, digit) = (half * row + shift, isa.spread(&digits[half * row + shift]));
-                // Nothing below the diagonal, and half of twice the limb on it.
-                let weight = |lane: usize| [0.0, 0.5, 1.0f64][(lane / W + 1).saturating_sub(2 * shift).min(2)];
-                let weights = isa.load(&core::array::from_fn(|lane| weight(lane).to_bits()));
-                let limbs = isa.window(&a[width * (BELOW + row) - i..]);
-                mac_here(c, &mut block[row], digit, isa.fma(limbs, weights, c.empty().lower));
-                for w in row + 1..BLOCK {
-                    mac_here(c, &mut block[w], digit, isa.window(&a[width * (BELOW + w) - i..]));
-                }
-            }});
-        });
-        for w in 0..BLOCK {
-            out[w] = fold::<I, W>(c, &mut below, block[w]);
-        }
-    }
+    each_block::<KNOWN>(
+        out.len(),
+        #[inline(always)]
+        |i| {
+            let (first, out, mut block) = (BLOCK * i, &mut out[i], [c.empty(); BLOCK]);
+            add_rows::<I, W, KNOWN>(c, &mut block, a, twice, first, vectors, half * first);
+            // The digits that meet the diagonal, in one vector each.
+            let a = &a[half * first..][..width * (BELOW + BLOCK)];
+            let digits = &twice[half * first..][..half * BLOCK];
+            // The last block may reach past the square.
+            let end = if KNOWN { BLOCK.min(2 * vectors - first) } else { BLOCK };
+            unrolled!(row in [0 1 2 3] {
+                unrolled!(shift in [0 1 2 3] { if const { shift < I::LANES / W / 2 } && row < end {
+                    let (i, digit) = (half * row + shift, isa.spread(&digits[half * row + shift]));
+                    // Nothing below the diagonal, and half of twice the limb on it.
+                    let weight = |lane: usize| [0.0, 0.5, 1.0f64][(lane / W + 1).saturating_sub(2 * shift).min(2)];
+                    let weights = isa.load(&core::array::from_fn(|lane| weight(lane).to_bits()));
+                    let limbs = isa.window(&a[width * (BELOW + row) - i..]);
+                    mac_here(c, &mut block[row], digit, isa.fma(limbs, weights, c.empty().lower));
+                    for w in row + 1..end {
+                        mac_here(c, &mut block[w], digit, isa.window(&a[width * (BELOW + w) - i..]));
+                    }
+                }});
+            });
+            for w in 0..BLOCK {
+                out[w] = fold::<I, W>(c, &mut below, block[w]);
+            }
+        },
+    );
 }
 
 /// A product in unrolled code.
@@ -90,7 +108,7 @@ fn mac_here<I: Isa>(c: &Float<I>, column: &mut Column<I::Vector>, a: I::Vector, 
 /// Adds the products of all digits below `end` to the block that starts at vector `first`. None of
 /// those digits lies above the block's first vector. `a` has `vectors` vectors of limbs.
 #[inline(always)]
-fn add_rows<I: Isa, const W: usize>(
+fn add_rows<I: Isa, const W: usize, const KNOWN: bool>(
     c: &Float<I>,
     block: &mut Block<I>,
     a: &[[u64; W]],
@@ -119,7 +137,12 @@ fn add_rows<I: Isa, const W: usize>(
         for (digit, a) in digits[start..end].iter().zip(a.windows(width * BLOCK).rev()) {
             let digit = isa.spread(digit);
             for w in 0..BLOCK {
-                c.mac(&mut block[w], digit, isa.window(&a[width * w..]));
+                let limbs = isa.window(&a[width * w..]);
+                if KNOWN {
+                    mac_here(c, &mut block[w], digit, limbs)
+                } else {
+                    c.mac(&mut block[w], digit, limbs)
+                }
             }
         }
     }

@@ -4,7 +4,7 @@
 //! up leave the last place of the last vector spare. Its entries of the matrix are zero, so it sums
 //! exactly the `x0·x1` that Winograd's identity makes every column lose.
 
-use super::limbs::{BLOCK, Isa, cut, cut_in_place, fold, places};
+use super::limbs::{BLOCK, Isa, cut, cut_in_place, each_block, fold, places};
 use crate::buffer::{Buffer, buffer};
 use crate::columns::{Column, Columns, Float};
 
@@ -21,7 +21,8 @@ pub struct Reducer<I: Isa, const W: usize> {
     matrix_excess: Buffer<I::Vector>,
 }
 
-/// The vectors in the next block, of so many that are left. None is alone, which would be slow.
+/// The vectors in the next block, of so many that are left. None is alone, which would be slow,
+/// and there are as few blocks as if all were full.
 #[inline(always)]
 fn block_len(left: usize) -> usize {
     match left {
@@ -113,13 +114,20 @@ impl<I: Isa, const W: usize> Reducer<I, W> {
     }
 
     /// `out = folded / B^shift mod m`. `folded` has `shift` places more than `out`, and is spent.
+    /// The matrix's `rows` are given again, since the caller may know them as a constant.
     #[inline(always)]
-    pub fn reduce(&self, c: &Float<I>, out: &mut [I::Vector], mut folded: &mut [I::Vector]) {
-        let (low_len, vectors) = (self.first_column.len(), out.len());
+    pub fn reduce<const KNOWN: bool>(
+        &self,
+        c: &Float<I>,
+        rows: usize,
+        out: &mut [I::Vector],
+        mut folded: &mut [I::Vector],
+    ) {
+        let (low_len, vectors) = (rows * W / I::LANES, out.len());
         cut_in_place::<I, W>(c, &mut folded[..=low_len], c.zero());
         loop {
             let (low, high) = folded.split_at_mut(low_len);
-            let excess = self.pass(c, low, &mut high[..vectors]);
+            let excess = self.pass::<KNOWN>(c, low, &mut high[..vectors]);
             if high.len() == vectors {
                 // The top limb is far below B / 2, so it spills nothing.
                 let mut spills = c.zero();
@@ -135,28 +143,36 @@ impl<I: Isa, const W: usize> Reducer<I, W> {
 
     /// Adds `low / B^K mod m` to `high`. Returns what each of its places then has too much.
     #[inline(always)]
-    fn pass(&self, c: &Float<I>, low: &[I::Vector], high: &mut [I::Vector]) -> I::Vector {
+    fn pass<const KNOWN: bool>(
+        &self,
+        c: &Float<I>,
+        low: &[I::Vector],
+        high: &mut [I::Vector],
+    ) -> I::Vector {
         let isa = c.isa();
         let (quotient, carry) = self.clear_first_column(c, low);
         let top = high.len() - 1;
-        let before = isa.fsub(high[top], self.matrix_excess[top]);
+        let (rows, excesses) = (low.len() * I::LANES / W, &self.matrix_excess[..high.len()]);
+        let before = isa.fsub(high[top], excesses[top]);
 
         let mut pass =
             Pass { pairs: places::<I, W>(isa, low).as_chunks().0, quotient, last: c.empty() };
-        let (mut rest, mut matrix, mut excesses) =
-            (&mut *high, &self.matrix[..], &self.matrix_excess[..]);
-        while !rest.is_empty() {
-            let len = block_len(rest.len());
-            let (block, columns, excess);
-            (block, rest) = rest.split_at_mut(len);
-            (columns, matrix) = matrix.split_at(len * self.rows());
-            (excess, excesses) = excesses.split_at(len);
-            match len {
-                2 => pass.block::<2>(c, block, columns, excess),
-                3 => pass.block::<3>(c, block, columns, excess),
-                _ => pass.block::<BLOCK>(c, block, columns, excess),
-            }
-        }
+        let (matrix, mut first) = (&self.matrix[..rows * high.len()], 0);
+        each_block::<KNOWN>(
+            high.len().div_ceil(BLOCK),
+            #[inline(always)]
+            |_| {
+                let len = block_len(high.len() - first);
+                let (block, columns, excess) =
+                    (&mut high[first..], &matrix[first * rows..], &excesses[first..]);
+                match len {
+                    2 => pass.block::<2>(c, block, columns, excess),
+                    3 => pass.block::<3>(c, block, columns, excess),
+                    _ => pass.block::<BLOCK>(c, block, columns, excess),
+                }
+                first += len;
+            },
+        );
 
         // Place 0 has no column below it, and so none of the excess's upper part.
         let parts = [c.carry(pass.last.upper), isa.fsub(pass.last.lower, before)];
@@ -172,7 +188,7 @@ impl<I: Isa, const W: usize> Reducer<I, W> {
     fn clear_first_column(&self, c: &Float<I>, low: &[I::Vector]) -> (I::Vector, I::Vector) {
         // Two sums for one column halve its latency.
         let (mut sum, mut other) = (c.empty(), c.empty());
-        for (&x, &m) in low.iter().zip(self.first_column.iter()) {
+        for (&x, &m) in low.iter().zip(&self.first_column[..low.len()]) {
             c.mac(&mut sum, x, m);
             (sum, other) = (other, sum);
         }

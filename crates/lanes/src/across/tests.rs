@@ -33,7 +33,12 @@ fn number(limbs: &[i64], radix: usize) -> BigInt {
 
 /// Whether a product and its reduction come out exact, with these limbs in all but the top place,
 /// which a real number leaves nearly empty.
-fn stays_exact<I: Isa, const W: usize>(isa: I, shape: Shape, factor: i64, entry: i64) -> bool {
+fn stays_exact<I: Isa, const W: usize, const KNOWN: bool>(
+    isa: I,
+    shape: Shape,
+    factor: i64,
+    entry: i64,
+) -> bool {
     let layout = Layout::<I, W>::new(isa, shape);
     let (Layout { columns: c, vectors, .. }, Shape { radix, rows, .. }) = (layout, shape);
     let value = |x: &[I::Vector]| number(&limbs::<I, W>(isa, x), radix);
@@ -42,10 +47,10 @@ fn stays_exact<I: Isa, const W: usize>(isa: I, shape: Shape, factor: i64, entry:
     let mut folded = vec![c.zero(); reduced.max(BLOCK * blocks)];
     let mut expected = value(&x[BELOW..]).pow(2);
     let b = &x[BELOW..][..vectors];
-    multiply::<I, W>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, b, shape.limbs);
+    multiply::<I, W, KNOWN>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, b, shape.limbs);
     let is_exact = value(&folded) == expected;
     let twice = &mut vec![c.zero(); vectors + 1];
-    square::<I, W>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, twice);
+    square::<I, W, KNOWN>(&c, &mut folded.as_chunks_mut().0[..blocks], &x, twice);
     if !is_exact || value(&folded) != expected {
         return false;
     }
@@ -58,7 +63,7 @@ fn stays_exact<I: Isa, const W: usize>(isa: I, shape: Shape, factor: i64, entry:
     (0..rows - 1).for_each(|i| reducer.set_row(isa, i, &row, &row));
     reducer.sum_matrix_excess(&c);
     let mut out = vec![c.zero(); vectors];
-    reducer.reduce(&c, &mut out, &mut folded[..reduced]);
+    reducer.reduce::<KNOWN>(&c, rows, &mut out, &mut folded[..reduced]);
 
     // `folded` now starts with the limbs that each pass took off.
     let (m, mut outcomes) = (value(&row), vec![core::mem::take(&mut expected)]);
@@ -89,13 +94,17 @@ fn every_tight_shape_stays_exact<I: Isa, const W: usize>(isa: I) {
             [half + (1 << (53 - shape.radix)), half - 1, half - (half as f64).sqrt() as i64];
         let signed = || largest.into_iter().flat_map(|limb| [limb, -limb]);
         for (factor, entry) in signed().flat_map(|a| signed().map(move |b| (a, b))) {
-            assert!(stays_exact::<I, W>(isa, shape, factor, entry), "{shape:?} {factor} {entry}");
+            let mut is_exact = stays_exact::<I, W, false>(isa, shape, factor, entry);
+            if Layout::<I, W>::HAS_KNOWN && Layout::<I, W>::new(isa, shape).is_known() {
+                is_exact &= stays_exact::<I, W, true>(isa, shape, factor, entry);
+            }
+            assert!(is_exact, "{shape:?} {factor} {entry}");
         }
     }
     // The same inputs overflow a shape that the bounds refuse, so the test can fail.
     let refused = Shape { radix: 47, limbs: 176, rows: 32, passes: 6 };
     assert!(!super::shape::is_exact(refused));
-    assert!(!stays_exact::<I, W>(isa, refused, (1 << 46) - 1, (1 << 46) - 1));
+    assert!(!stays_exact::<I, W, false>(isa, refused, (1 << 46) - 1, (1 << 46) - 1));
 }
 
 #[test]
