@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 thread_local! {
     static STAYS_HERE: Cell<bool> = const { Cell::new(false) };
@@ -42,19 +42,26 @@ pub(crate) fn for_each(count: usize, threads: usize, run: &(dyn Fn(usize) + Sync
 }
 
 /// Results that any thread may put in their places.
-pub(crate) struct Slots<R>(Vec<Mutex<Option<R>>>);
+pub(crate) struct Slots<R> {
+    count: usize,
+    /// Made for the first result, so that a GPU does not wait while a million places are cleared.
+    places: OnceLock<Vec<Mutex<Option<R>>>>,
+}
 
 impl<R> Slots<R> {
     pub(crate) fn new(count: usize) -> Self {
-        Self((0..count).map(|_| Mutex::new(None)).collect())
+        Self { count, places: OnceLock::new() }
     }
 
     pub(crate) fn set(&self, i: usize, result: R) {
-        *self.0[i].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        let places = self.places.get_or_init(|| (0..self.count).map(|_| None.into()).collect());
+        *places[i].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
     }
 
     pub(crate) fn into_results(self) -> impl Iterator<Item = R> {
+        let places = self.places.into_inner().unwrap_or_default();
+        assert_eq!(places.len(), self.count, "every place was filled");
         let result = |slot: Mutex<Option<R>>| slot.into_inner().ok().flatten();
-        self.0.into_iter().map(move |slot| result(slot).expect("every place was filled"))
+        places.into_iter().map(move |slot| result(slot).expect("every place was filled"))
     }
 }

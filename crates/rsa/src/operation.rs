@@ -27,7 +27,7 @@ pub(crate) fn private_batch<'a, T: Sync, R: Send>(
         encode,
         |items| {
             let factors = items.iter().flat_map(|&item| key(item).secret.crt.factors());
-            random::secret_numbers(factors.map(|factor| factor.prime.bits()))
+            random::blinding_factors(factors.map(|factor| factor.prime.bits()))
         },
         |_, power| decode(&power),
     )

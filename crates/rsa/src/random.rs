@@ -1,11 +1,13 @@
 //! Randomness from the operating system. None is kept, so a fork or a snapshot repeats none.
 
 use crate::{Error, Result};
-use modlane_core::Uint;
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher};
 use modlane_core::secret::classify_slice;
+use modlane_core::{Uint, entry};
 use zeroize::Zeroizing;
 
-/// Enough to make a system call's own cost small, and few enough to stay in the first-level cache.
+/// Enough to make a call's own cost small, and few enough to stay in the first-level cache.
 const NUMBERS_PER_CALL: usize = 64;
 
 /// Fills `bytes` with values that may become public, such as a salt.
@@ -22,10 +24,30 @@ pub(crate) fn secret_bytes(len: usize) -> Result<Zeroizing<Vec<u8>>> {
 
 /// A secret number of each bit length.
 pub(crate) fn secret_numbers(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
+    numbers(lengths, secret_bytes)
+}
+
+/// The same from one fresh seed. A GPU uses them up faster than some systems make random bytes.
+pub(crate) fn blinding_factors(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
+    let seed = secret_bytes(32)?;
+    entry::guarded(|| {
+        let mut stream = ChaCha20::new_from_slices(&seed, &[0; 12]).expect("the lengths fit");
+        numbers(lengths, |len| {
+            let mut bytes = Zeroizing::new(vec![0; len]);
+            stream.write_keystream(&mut bytes);
+            Ok(bytes)
+        })
+    })
+}
+
+fn numbers(
+    lengths: impl Iterator<Item = usize>,
+    mut draw: impl FnMut(usize) -> Result<Zeroizing<Vec<u8>>>,
+) -> Result<Vec<Uint>> {
     let lengths: Vec<_> = lengths.collect();
     let mut numbers = Vec::with_capacity(lengths.len());
     for lengths in lengths.chunks(NUMBERS_PER_CALL) {
-        let bytes = secret_bytes(lengths.iter().map(|bits| bits.div_ceil(8)).sum())?;
+        let bytes = draw(lengths.iter().map(|bits| bits.div_ceil(8)).sum())?;
         let mut rest = &bytes[..];
         numbers.extend(lengths.iter().map(|&bits| {
             let own;
@@ -35,4 +57,20 @@ pub(crate) fn secret_numbers(lengths: impl Iterator<Item = usize>) -> Result<Vec
         }));
     }
     Ok(numbers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    #[test]
+    fn no_word_of_a_blinding_factor_comes_twice() {
+        let lengths = [1024, 1023].repeat(2 * NUMBERS_PER_CALL);
+        let draw = |()| blinding_factors(lengths.iter().copied()).unwrap();
+        let factors = [(); 2].map(draw).concat();
+        assert!(factors.iter().map(Uint::bits).eq(lengths.repeat(2)));
+        let words: HashSet<_> = factors.iter().flat_map(Uint::words).collect();
+        assert_eq!(words.len(), 16 * factors.len());
+    }
 }

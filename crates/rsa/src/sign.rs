@@ -75,7 +75,13 @@ impl PrivateKey {
     where
         M: AsRef<[u8]> + Sync,
     {
-        let encode = |message: &M| SignJob::new(self, scheme, message.as_ref()).encode();
+        // A Full Domain Hash begins with the whole modulus, which is hashed once for all.
+        let start = self.check_scheme(scheme).and_then(|()| scheme.start(self.public_key()));
+        let encode = |message: &M| {
+            let mut state = start.clone()?;
+            state.update(message.as_ref());
+            scheme.encode(self.public_key(), Message::Read(&state))
+        };
         private_batch(self.engine(), messages, |_| self, encode, release)
     }
 
