@@ -3,6 +3,8 @@
 //! It needs the development packages of OpenSSL and GMP, and a C compiler.
 
 mod arithmetic;
+#[cfg(feature = "crypto-mb")]
+mod crypto_mb;
 mod gmp;
 mod ours;
 mod peers;

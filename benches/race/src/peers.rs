@@ -8,7 +8,7 @@ use openssl::{md::Md, pkey::PKey, pkey_ctx::PkeyCtx, sha::sha256};
 use rsa::pkcs8::DecodePrivateKey;
 use rsa::signature::{Keypair, SignatureEncoding, Signer, Verifier};
 
-const MESSAGE: [u8; 32] = [7; 32];
+pub const MESSAGE: [u8; 32] = [7; 32];
 const BATCH: usize = 32;
 
 type RsaCrateKey = rsa::pkcs1v15::SigningKey<sha2::Sha256>;
@@ -64,6 +64,8 @@ pub fn sign(bits: usize) {
     let key = RsaCrateKey::from_pkcs8_der(&pkcs8).unwrap();
     peer("rsa", Box::new(move |out| out.copy_from_slice(&key.sign(&MESSAGE).to_bytes())));
 
+    #[cfg(feature = "crypto-mb")]
+    crate::crypto_mb::sign(&mut race, &pkcs8, &expected);
     race.report(format_args!("sign {bits}"));
 }
 
@@ -88,6 +90,8 @@ pub fn verify(bits: usize) {
     }
 
     let key = PKey::private_key_from_pkcs8(&pkcs8).unwrap();
+    #[cfg(feature = "crypto-mb")]
+    crate::crypto_mb::verify(&mut race, &key.rsa().unwrap().n().to_vec(), signature);
     let public = key.rsa().unwrap().public_key_to_der_pkcs1().unwrap();
     let mut context = PkeyCtx::new(&key).unwrap();
     context.verify_init().and_then(|()| context.set_signature_md(Md::sha256())).unwrap();

@@ -57,5 +57,7 @@ pub fn pow(bits: usize) {
     race.entry("crypto-bigint", 1, move || check(&x.pow_mod(&e, &m).to_be_bytes()));
 
     race.entry("num-bigint, variable time", 1, || base.modpow(&exponent, &modulus));
+    #[cfg(feature = "crypto-mb")]
+    crate::crypto_mb::pow(&mut race, &jobs, bits);
     race.report(format_args!("pow {bits}"));
 }

@@ -17,8 +17,9 @@ pub struct Entry<'a> {
     pub times: Vec<f64>,
 }
 
+/// The entries, and the place of a peer that works in batches.
 #[derive(Default)]
-pub struct Race<'a>(pub Vec<Entry<'a>>);
+pub struct Race<'a>(pub Vec<Entry<'a>>, Option<usize>);
 
 impl<'a> Race<'a> {
     /// Adds an entry or a baseline that does `jobs` operations a call.
@@ -42,6 +43,13 @@ impl<'a> Race<'a> {
         self.add(true, name, jobs, call);
     }
 
+    /// Adds an entry that gets a column of ratios to itself.
+    #[cfg(feature = "crypto-mb")]
+    pub fn batch_peer(&mut self, name: &str, jobs: usize, call: impl FnMut() + 'a) {
+        self.1 = Some(self.0.len());
+        self.entry(name, jobs, call);
+    }
+
     /// Runs the rounds and returns the fastest baseline's place.
     pub fn run(&mut self) -> usize {
         let warm_up = |entry: &mut Entry| {
@@ -62,11 +70,14 @@ impl<'a> Race<'a> {
 
     /// Runs the rounds and prints a table.
     pub fn report(mut self, title: impl std::fmt::Display) {
-        let best = self.run();
-        println!("\n{title}: median µs a job; speed over {}, median (range)", self.0[best].name);
+        let places = [Some(self.run()), self.1];
+        let others: Vec<_> = places.iter().flatten().map(|&place| &self.0[place]).collect();
+        let names: Vec<_> = others.iter().map(|other| &other.name[..]).collect();
+        println!("\n{title}: median µs a job; speed over {}, median (range)", names.join(" and "));
         for entry in &self.0 {
             let time = 1e6 * spread(entry.times.clone())[1];
-            println!("  {:<34}{time:>11.1}  {}", entry.name, entry.speed_over(&self.0[best]));
+            let ratios: Vec<_> = others.iter().map(|other| entry.speed_over(other)).collect();
+            println!("  {:<34}{time:>11.1}  {}", entry.name, ratios.join("  "));
         }
     }
 }
