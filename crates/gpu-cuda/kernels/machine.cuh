@@ -43,21 +43,38 @@ template <class Method> struct Machine {
   Method method;
   Number accumulator;
 
-  METHOD Limb &slot(u32 index, int k) { return (slots + index * LIMBS * 32)[k * 32]; }
+  // The limbs that one access moves: 16 bytes, where that divides a thread's share.
+  static constexpr int RUN = LIMBS * sizeof(Limb) % 16 ? 1 : 16 / sizeof(Limb), RUNS = LIMBS / RUN;
+  struct __align__(RUN * sizeof(Limb)) Run {
+    Limb limbs[RUN];
+  };
+
+  METHOD Run &slot(u32 index, int run) { return ((Run *)slots + index * RUNS * 32)[run * 32]; }
+
+  METHOD void put(u32 index) {
+    UNROLL for (int i = 0; i < RUNS; i++) {
+      Run run;
+      UNROLL for (int k = 0; k < RUN; k++) run.limbs[k] = accumulator[i * RUN + k];
+      slot(index, i) = run;
+    }
+  }
 
   METHOD void get(Number &x, u32 index) {
-    UNROLL for (int k = 0; k < LIMBS; k++) x[k] = slot(index, k);
+    UNROLL for (int i = 0; i < RUNS; i++) {
+      Run run = slot(index, i);
+      UNROLL for (int k = 0; k < RUN; k++) x[i * RUN + k] = run.limbs[k];
+    }
   }
 
   // Reads every entry, and keeps one.
   METHOD void scan(Number &x, u32 table, u32 entries, u32 digit) {
     UNROLL for (int k = 0; k < LIMBS; k++) x[k] = 0;
-    ROLLED for (u32 pair = 0; pair < entries; pair += 2) {
+    ROLLED for (u32 first = 0; first < entries; first += 2) {
       UNROLL for (int i = 0; i < 2; i++) {
-        u32 wanted = mask_if(pair + i == digit);
-        UNROLL for (int k = 0; k < LIMBS; k++) {
-          x[k] |= keep(slot(table + pair, i * LIMBS + k), wanted);
-        }
+        Number entry;
+        get(entry, table + first + i);
+        u32 wanted = mask_if(first + i == digit);
+        UNROLL for (int k = 0; k < LIMBS; k++) x[k] |= keep(entry[k], wanted);
       }
     }
   }
@@ -95,7 +112,8 @@ template <class Method> struct Machine {
     get(x, expected);
     UNROLL for (int k = 0; k < LIMBS; k++) difference |= x[k] ^ accumulator[k];
     u32 equal = mask_if(Group::votes(difference != 0) == 0);
-    UNROLL for (int k = 0; k < LIMBS; k++) accumulator[k] = keep(slot(result, k), equal);
+    get(x, result);
+    UNROLL for (int k = 0; k < LIMBS; k++) accumulator[k] = keep(x[k], equal);
   }
 
   METHOD void run(const Program &program) {
@@ -115,7 +133,7 @@ template <class Method> struct Machine {
       } else if (code == REPEAT) {
         if (counter) counter--, next = b;
       } else if (code == PUT) {
-        UNROLL for (int k = 0; k < LIMBS; k++) slot(a, k) = accumulator[k];
+        put(a);
       } else if (code == POWER_OF_TWO) {
         UNROLL for (int k = 0; k < LIMBS; k++) {
           accumulator[k] = Group::place() * LIMBS + k == b / WIDTH ? (Limb)1 << b % WIDTH : 0;
@@ -148,7 +166,7 @@ template <class Method> struct Machine {
     Machine machine = {};
     machine.memory = memory;
     Limb *scratch = (Limb *)(memory + program.scratch);
-    machine.slots = scratch + warp * program.slots * LIMBS * 32 + threadIdx.x;
+    machine.slots = scratch + warp * program.slots * LIMBS * 32 + threadIdx.x * RUN;
     machine.stage = stages[threadIdx.x / THREADS];
     // Spare threads repeat the last job, so that the warp never diverges.
     machine.job = min(job, program.jobs - 1);

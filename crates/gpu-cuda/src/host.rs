@@ -73,12 +73,6 @@ impl Host {
         Ok(self.fills(bits.clamp(1, MAX_BITS))?.iter().map(|&(_, jobs)| jobs).sum())
     }
 
-    /// The bytes of second-level cache for each job of a full GPU. An error is left to the launch.
-    pub(crate) fn cache_per_job(&self, bits: usize) -> usize {
-        let fills = self.fills(bits).unwrap_or_default();
-        fills.iter().map(|(pool, jobs)| pool.gpu.cache_bytes / jobs).min().unwrap_or(0)
-    }
-
     pub(crate) fn supports(&self, modulus: &Modulus) -> Result<(), Error> {
         Moduli { max_bits: MAX_BITS, even: self.takes_even }.admit(self.name, modulus)
     }

@@ -8,8 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub struct Settings {
     /// The most chunks on one GPU at once. It bounds device and pinned memory.
     pub queues: usize,
-    /// The widest window of `cuda-dpf` and `cuda-int`, in place of the one that suits the cache.
-    pub window: Option<usize>,
+    /// The widest window of `cuda-dpf` and `cuda-int`, in bits.
+    pub window: usize,
     /// Whether to add to [`Record::kernel_seconds`].
     pub times_kernels: bool,
     /// Leaves the kernels out, so that the host can be timed alone.
@@ -19,7 +19,7 @@ pub struct Settings {
 impl Settings {
     /// Those that users get.
     pub const USUAL: Self =
-        Self { queues: 12, window: None, times_kernels: false, skips_kernels: false };
+        Self { queues: 12, window: 4, times_kernels: false, skips_kernels: false };
 }
 
 /// What has happened while it was being kept.

@@ -1,4 +1,4 @@
-//! The timeline, the cache, forks and failed calls, on an interpreted machine with one GPU.
+//! The timeline, occupancy, forks and failed calls, on an interpreted machine with one GPU.
 
 mod common;
 
@@ -6,7 +6,6 @@ use common::interpreter::Interpreter;
 use common::{assert_signs, drop_idle_queues, engine, powers, small_key};
 use modlane::{Engine, Modulus, PowJob};
 use modlane_core::{DeviceError, Error, ModExp};
-use modlane_gpu_cuda::tuning::{Settings, observe};
 use modlane_testkit::needs;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -16,8 +15,6 @@ fn on_one_gpu(test: impl FnOnce(Interpreter, Arc<dyn ModExp>)) {
     let driver = Interpreter::find().unwrap();
     let _alone = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
     driver.set("occupancy", 5);
-    // For `cuda-int`'s 80 jobs: 16 entries of 512 bits, and 8 of 1024. For `cuda-dpf`, 6 of 1024.
-    driver.set("cache", 80 * 1024);
     test(driver, modlane_gpu_cuda::int().unwrap());
     assert_eq!(driver.get("unwiped"), 0);
 }
@@ -59,21 +56,9 @@ fn the_card_never_waits_for_the_host_within_a_batch() {
 
 #[needs(interpreter)]
 #[test]
-fn windows_narrow_where_that_keeps_the_tables_in_the_cache() {
-    on_one_gpu(|driver, int| {
+fn the_driver_says_how_many_jobs_fill_the_card() {
+    on_one_gpu(|_, int| {
         assert_eq!([512, 2048].map(|bits| int.jobs_to_fill(bits)), [Ok(80), Ok(40)]);
-        let dpf = modlane_gpu_cuda::dpf().unwrap();
-        for (backend, bits, expected) in [(&int, 512, 4), (&int, 1024, 3), (&dpf, 1024, 4)] {
-            let instructions = |window| {
-                let work = || {
-                    driver.count("instructions", || powers(&**backend, &[bits], 1, 800).unwrap()).1
-                };
-                observe(Settings { window, ..Settings::USUAL }, work).0
-            };
-            let chosen = instructions(None);
-            let same = |&window: &usize| instructions(Some(window)) == chosen;
-            assert!((3..=5).filter(same).eq([expected]), "{bits}");
-        }
     });
 }
 

@@ -84,7 +84,7 @@ pub fn host_alone(key: &PrivateKey, effort: &Effort) -> Result {
 }
 
 pub fn settings(keys: &[PrivateKey], effort: &Effort) -> Result {
-    let windows = [3, 4, 5].map(|bits| (bits, Settings { window: Some(bits), ..Settings::USUAL }));
+    let windows = [3, 4, 5].map(|bits| (bits, Settings { window: bits, ..Settings::USUAL }));
     for backend in [modlane_gpu_cuda::dpf()?, modlane_gpu_cuda::int()?] {
         for bits in keys.iter().map(|key| key.public_key().bits()) {
             for (window, settings) in windows {
@@ -101,9 +101,6 @@ pub fn settings(keys: &[PrivateKey], effort: &Effort) -> Result {
         let rows = || row(&label, messages.len(), effort, || time(&key, &messages)).map(drop);
         tuning::observe(settings, rows).0
     };
-    for (window, settings) in &windows[..2] {
-        end_to_end(format!("end to end, window {window}"), 100, *settings)?;
-    }
     for percent in [50, 100, 200] {
         end_to_end(format!("end to end, chunks at {percent}%"), percent, Settings::USUAL)?;
     }

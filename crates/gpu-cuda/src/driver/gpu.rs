@@ -15,7 +15,6 @@ const OLDEST_CAPABILITY: usize = 7;
 
 // Of `CUdevice_attribute`, `CUfunction_attribute` and `CUjit_option`.
 const MULTIPROCESSOR_COUNT: i32 = 16;
-const L2_CACHE_SIZE: i32 = 38;
 const COMPUTE_CAPABILITY_MAJOR: i32 = 75;
 const SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: i32 = 87;
 const NUM_REGS: i32 = 4;
@@ -26,8 +25,6 @@ const LOG_BYTES: usize = 4096;
 pub(crate) struct Gpu {
     pub(crate) name: String,
     pub(crate) memory_bytes: usize,
-    /// The second-level cache.
-    pub(crate) cache_bytes: usize,
     pub(crate) fast_fp64: bool,
     pub(super) driver: &'static Driver,
     multiprocessors: usize,
@@ -90,7 +87,6 @@ impl Gpu {
             Ok(Some(Self {
                 name: text(&name),
                 memory_bytes: given(|bytes| driver.cuDeviceTotalMem_v2(bytes, device))?,
-                cache_bytes: attribute(L2_CACHE_SIZE)?,
                 // The ratio is 2 on data-centre cards, and 32 or 64 on the others.
                 fast_fp64: attribute(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)? <= 4,
                 driver,

@@ -9,7 +9,6 @@ pub(crate) use class::Method;
 
 use crate::host::Host;
 use crate::layout::bucket;
-use crate::tuning;
 use class::Class;
 use modlane_core::crt::CrtJob;
 use modlane_core::{DeviceError, Error, ModExp, Modulus, MulJob, PowJob, Uint};
@@ -34,14 +33,6 @@ impl Montgomery {
         Ok(Self { host: host?, method })
     }
 
-    /// The bits of a long exponent's windows. Every look-up reads a whole table, so three are
-    /// worth their 7% more work where only then the tables stay in the cache.
-    fn window(&self, class: Class) -> usize {
-        let entry_bytes = 8 * class.slot_words() / class.kernel().jobs_per_block;
-        let entries = self.host.cache_per_job(class.bits()) / entry_bytes;
-        tuning::settings().window.unwrap_or(if (8..16).contains(&entries) { 3 } else { 4 })
-    }
-
     fn run<'a>(
         &self,
         operation: Operation,
@@ -49,9 +40,7 @@ impl Montgomery {
     ) -> Result<Vec<Uint>, Error> {
         let class = |job: &Job<'_>| Class::of(self.method, job.0.bits());
         let shape = |job: &Job<'_>| (class(job), job.1.map(bucket));
-        let plan = |jobs: &[Job<'_>]| {
-            Plain::plan(jobs, class(&jobs[0]), operation, |class| self.window(class))
-        };
+        let plan = |jobs: &[Job<'_>]| Plain::plan(jobs, class(&jobs[0]), operation);
         self.host.run(&jobs.collect::<Vec<_>>(), |job| job.0, shape, plan)
     }
 }
@@ -97,7 +86,7 @@ impl ModExp for Montgomery {
             jobs,
             |job| job.key.modulus(),
             |job| Shape::of(self.method, job.key),
-            |jobs| Private::plan(jobs, self.method, |class| self.window(class)),
+            |jobs| Private::plan(jobs, self.method),
         )
     }
 }

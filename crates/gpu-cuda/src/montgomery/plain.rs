@@ -27,12 +27,7 @@ pub(super) struct Plain {
 }
 
 impl Plain {
-    pub(super) fn plan(
-        jobs: &[Job<'_>],
-        class: Class,
-        operation: Operation,
-        window: impl Fn(Class) -> usize,
-    ) -> Self {
+    pub(super) fn plan(jobs: &[Job<'_>], class: Class, operation: Operation) -> Self {
         let mut layout = Layout::default();
         let copies = copies(jobs, |a, b| a.0.is_clone_of(b.0));
         let moduli = Moduli::new(&mut layout, class, copies, 1);
@@ -51,9 +46,7 @@ impl Plain {
             {
                 program.raise_vartime(exponent)
             }
-            Operation::Raise | Operation::RaiseVartime => {
-                program.raise(operands[1], bits[1], window(class))
-            }
+            Operation::Raise | Operation::RaiseVartime => program.raise(operands[1], bits[1]),
         };
         let launch = [program.leave().store(result).launch(&mut layout, jobs.len(), 1)];
         Self { layout, launch, copies, moduli, operands, result }

@@ -96,11 +96,7 @@ impl KeyFields {
 }
 
 impl Private {
-    pub(super) fn plan(
-        jobs: &[CrtJob<'_>],
-        method: Method,
-        window: impl Fn(Class) -> usize,
-    ) -> Self {
+    pub(super) fn plan(jobs: &[CrtJob<'_>], method: Method) -> Self {
         let Shape { whole, prime, primes, .. } = Shape::of(method, jobs[0].key);
         let (count, copies) = (jobs.len(), copies(jobs, |a, b| ptr::eq(a.key, b.key)));
         let exponent_bits = longest(jobs, |job| longest(job.key.factors(), |f| f.exponent.bits()));
@@ -125,11 +121,7 @@ impl Private {
         raise.enter(input).put(Slot::Kept);
         raise.enter(blinding).raise_vartime(&public_exponent.without_low_bit());
         raise.multiply(Slot::Kept).put(Slot::Kept).multiply(Slot::Base);
-        raise
-            .raise(keys.exponents, exponent_bits, window(prime))
-            .multiply(Slot::Kept)
-            .leave()
-            .store(powers);
+        raise.raise(keys.exponents, exponent_bits).multiply(Slot::Kept).leave().store(powers);
 
         let mut join = Program::new(keys.modulus);
         join.load(powers, 0).put(Slot::Kept);

@@ -8,6 +8,7 @@
 use super::class::Class;
 use crate::driver::Launch;
 use crate::layout::{Field, Layout};
+use crate::tuning;
 use modlane_core::{Uint, limbs};
 use std::mem;
 
@@ -187,7 +188,8 @@ impl Program {
     }
 
     /// Raises a form to a secret exponent of up to `bits` bits, in fixed windows.
-    pub(super) fn raise(&mut self, exponent: Field, bits: usize, widest: usize) -> &mut Self {
+    pub(super) fn raise(&mut self, exponent: Field, bits: usize) -> &mut Self {
+        let widest = tuning::settings().window;
         let width = widest.min(1 + [8, 32, 128, 768].partition_point(|&most| most < bits));
         self.slots = TABLE + (1 << width);
         self.step(Code::Put, TABLE + 1, 0);

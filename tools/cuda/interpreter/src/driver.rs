@@ -22,7 +22,7 @@ pub const UNKNOWN: i64 = 999;
 
 /// README.md explains them.
 const DEFAULTS: &str = "gpus=1,version=12000,capability=9,multiprocessors=1,occupancy=8,\
-    fp64_ratio=2,memory=4294967296,cache=1048576";
+    fp64_ratio=2,memory=4294967296";
 
 pub fn complain(message: &str, code: i64) -> i64 {
     eprintln!("ptx-interpreter: {message}");

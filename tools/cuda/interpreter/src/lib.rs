@@ -47,7 +47,6 @@ entry_points! {
         if *driver().value(&format!("silent_{device}")) != 0 { Err(UNKNOWN)? }
         *value = *driver().value(match attribute {
             16 => "multiprocessors",
-            38 => "cache",
             75 => "capability",
             87 => "fp64_ratio",
             _ => Err(INVALID_VALUE)?,
