@@ -3,8 +3,7 @@
 //! The kernels ship as PTX, so building needs no toolkit, and running needs only NVIDIA's driver.
 //! Nothing touches the driver until one of the functions here is called.
 //!
-//! These kernels have not run on a GPU yet. All evidence comes from a PTX interpreter and from
-//! `ptxas`: see docs/gpu.md.
+//! The only GPU that these kernels have run on is an H100: see docs/gpu.md.
 //!
 //! ```
 //! use modlane_core::{Modulus, PowJob, Uint};
