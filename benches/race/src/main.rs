@@ -29,6 +29,7 @@ const SECTIONS: &[(&str, Section, &[usize])] = &[
     ("short-batches", ours::short_batches, &[2048]),
     ("many-keys", ours::many_keys, &[2048]),
     ("schemes", ours::schemes, &[2048]),
+    ("three-primes", ours::three_primes, &[2048, 3072]),
     ("load", ours::load, &[2048]),
     ("keygen", peers::keygen, &[2048, 3072]),
 ];

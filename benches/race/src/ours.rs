@@ -123,6 +123,21 @@ pub fn schemes(bits: usize) {
     race.report(format_args!("schemes {bits}"));
 }
 
+/// A key with three primes, beside one with two.
+pub fn three_primes(bits: usize) {
+    let key = |count| PrivateKey::generate_with(bits, &KeyOptions::new().primes(count), |_| ());
+    let (keys, fdh) = ([2, 3].map(|count| (count, key(count).unwrap())), Scheme::fdh(Hash::Sha256));
+    for (engine, len) in engines().iter().flat_map(|engine| [(engine, MESSAGES.len()), (engine, 1)])
+    {
+        let mut race = Race::default();
+        for (count, key) in &keys {
+            let key = key.clone().with_engine(engine.clone());
+            race.add(*count == 2, format!("{count} primes"), len, move || sign_all(&key, fdh, len));
+        }
+        race.report(format_args!("three-primes {bits}, {}, {len} at a time", engine.name()));
+    }
+}
+
 pub fn load(bits: usize) {
     let (key, _) = key(bits);
     let pem = key.to_pem();

@@ -126,6 +126,13 @@ pub enum Error {
     },
     /// The backend refused the job, or a private operation failed its check.
     Arithmetic(ArithmeticError),
+    /// A new key cannot have that many primes.
+    PrimeCount {
+        /// How many were asked for.
+        count: usize,
+        /// The most for the key's length.
+        most: usize,
+    },
 }
 
 impl Error {
@@ -210,6 +217,9 @@ impl fmt::Display for Error {
             Self::KeySize { bits } => {
                 write!(f, "the key has {bits} bits, and the limits are {MIN_BITS} to ")?;
                 write!(f, "{MAX_MODULUS_BITS}, or from {MIN_WEAK_BITS} by opt-in ({OPT_IN})")
+            }
+            Self::PrimeCount { count, most } => {
+                write!(f, "a key of this length has 2 to {most} primes, not {count}")
             }
             Self::PublicExponent => {
                 f.write_str("the public exponent must be an odd number from 3 to 2^256")

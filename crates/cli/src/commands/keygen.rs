@@ -12,6 +12,9 @@ pub struct Args {
     /// The modulus's length
     #[arg(long, value_name = "N", default_value = "2048")]
     bits: usize,
+    /// 3 sign faster than 2, but FIPS and some libraries refuse them. 4 need 4096 bits, and 5 need 8192
+    #[arg(long, value_name = "N", default_value = "2")]
+    primes: usize,
     /// A new file, which only its owner may read; - is standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -32,10 +35,10 @@ pub fn run(args: &Args, engine: Engine) -> Result<()> {
 }
 
 fn generate(args: &Args, engine: Engine) -> Result<PrivateKey> {
-    let options = KeyOptions::new().engine(engine).allow_weak(args.allow_weak);
-    let line = status("{spinner} {msg} of 2 primes found, {human_pos} candidates in {elapsed}");
+    let options = KeyOptions::new().engine(engine).allow_weak(args.allow_weak).primes(args.primes);
+    let line = status("{spinner} {msg} primes found, {human_pos} candidates in {elapsed}");
     Ok(PrivateKey::generate_with(args.bits, &options, |progress| {
-        line.set_message(progress.primes_found().to_string());
+        line.set_message(format!("{} of {}", progress.primes_found(), args.primes));
         line.set_position(progress.candidates());
     })?)
 }

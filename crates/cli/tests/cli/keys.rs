@@ -24,6 +24,14 @@ fn keygen_makes_a_private_file_and_never_overwrites() {
     assert_eq!(openssl(&["pkey", "-check", "-noout"], pem), b"Key is valid\n");
 }
 
+#[modlane_needs::needs(openssl)]
+#[test]
+fn keygen_makes_three_primes_on_request() {
+    let pem = run(&["keygen", "--out=-", "--primes=3"], "").text();
+    let text = openssl(&["pkey", "-check", "-text", "-noout"], pem);
+    assert!(text.starts_with(b"Key is valid\nPrivate-Key: (2048 bit, 3 primes)"));
+}
+
 #[test]
 fn keys_pass_through_pipes() {
     let pem = run(&["keygen", "--out=-", "--bits=1024", "--allow-weak"], "").text();
@@ -42,6 +50,7 @@ fn a_refused_keygen_leaves_no_file() {
     };
     keygen("key", &["--bits=1024"]).fails(2, "--allow-weak");
     keygen("key", &["--bits=99999999"]).fails(2, "16384");
+    keygen("key", &["--primes=4"]).fails(2, "2 to 3 primes");
     keygen("absent/key", &["--bits=1024", "--allow-weak"]).fails(2, "cannot write");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
 }

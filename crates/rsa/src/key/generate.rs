@@ -1,11 +1,13 @@
-//! Makes keys by FIPS 186-5, A.1.1 and A.1.3.
+//! Makes keys by FIPS 186-5, A.1.1 and A.1.3, and by the same rules those with more primes.
 
 use super::prime::{PUBLIC_EXPONENT, Search, half_order};
 use super::{Parts, SecretParts, Usage};
 use crate::arithmetic::{copy, difference, exact_quotient, gcd, invert, product, small, swap_if};
 use crate::{KeyOptions, PrivateKey, Result};
+use modlane_core::limbs::{self, Words};
+use modlane_core::mask::Mask;
 use modlane_core::secret::declassify_slice;
-use modlane_core::{Modulus, Uint, entry, limbs};
+use modlane_core::{Modulus, Uint, entry};
 
 /// How far the search for a key's primes has come. Its length is a matter of luck.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +17,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// How many of the two primes have been found.
+    /// How many of the primes have been found.
     pub fn primes_found(&self) -> usize {
         self.primes_found
     }
@@ -46,50 +48,48 @@ impl PrivateKey {
     /// candidates.
     ///
     /// # Errors
-    /// As for `generate`, and a named backend that does not take primes this long.
+    /// As for `generate`, [`Error::PrimeCount`](crate::Error::PrimeCount), and a named backend
+    /// that does not take primes this long.
     pub fn generate_with(
         bits: usize,
         options: &KeyOptions,
         mut progress: impl FnMut(Progress),
     ) -> Result<Self> {
         options.check_size(bits)?;
-        let mut search = Search::new(&options.engine, bits / 2);
+        let count = options.prime_count(bits)?;
+        let mut search = Search::new(&options.engine, bits / count, count);
         loop {
             let mut primes = Vec::new();
-            while let Some(&len) = [bits.div_ceil(2), bits / 2].get(primes.len()) {
-                primes.extend(search.step(len)?);
+            while primes.len() < count {
+                // The lengths fall, and add up to `bits`.
+                primes.extend(search.step((bits - primes.len()).div_ceil(count))?);
                 progress(Progress { primes_found: primes.len(), candidates: search.candidates });
             }
-            if let Some(parts) = entry::guarded(|| assemble(&primes[0], &primes[1]))? {
+            if let Some(parts) = entry::guarded(|| assemble(&primes, bits))? {
                 return Self::from_parts(&parts, options);
             }
         }
     }
 }
 
-/// `None`, about once in 2^97 keys, if the primes are too close or the exponent too small.
-fn assemble(p: &Modulus, q: &Modulus) -> Result<Option<Parts>> {
-    let (e, d) = (small(PUBLIC_EXPONENT).trimmed_vartime(), private_exponent(p, q)?);
-    let (mut high, mut low) = (copy(p.value()), limbs::resized(q.words(), p.words().len()));
-    let misplaced = limbs::less(&high, &low);
-    swap_if(&mut high, &mut low, misplaced);
-    limbs::sub(&mut high, &low);
-    let exceeds = |number: &[u64], exponent: usize| {
-        let mut power = limbs::zeroed(exponent / 64 + 1);
-        power[exponent / 64] = 1 << (exponent % 64);
-        limbs::less(&power, number)
-    };
-    let sound = exceeds(&high, p.bits() - 100) & exceeds(d.words(), p.bits());
-    if !sound.declassify("a rejected pair of primes is never used") {
+/// `None`, about once in 2^94 keys, if two primes are too close or the exponent too small.
+fn assemble(primes: &[Modulus], bits: usize) -> Result<Option<Parts>> {
+    let (e, d) = (small(PUBLIC_EXPONENT).trimmed_vartime(), private_exponent(primes)?);
+    let mut sound = exceeds(d.words(), bits.div_ceil(2));
+    for (i, p) in primes.iter().enumerate() {
+        for q in &primes[i + 1..] {
+            sound = sound & exceeds(&distance(p, q), p.bits() - 100);
+        }
+    }
+    if !sound.declassify("rejected primes are never used") {
         return Ok(None);
     }
 
-    let bits = p.bits() + q.bits();
-    let mut n = copy(&product(p.value(), q.value()));
+    let mut n = copy(&primes.iter().fold(small(1), |n, prime| product(&n, prime.value())));
     declassify_slice(&mut n, "the modulus is public");
     let secret = SecretParts {
         exponent: Uint::from_words(d.words(), bits),
-        primes: vec![p.value().clone(), q.value().clone()],
+        primes: primes.iter().map(|prime| prime.value().clone()).collect(),
         exponents: Vec::new(),
         coefficients: Vec::new(),
     };
@@ -97,12 +97,30 @@ fn assemble(p: &Modulus, q: &Modulus) -> Result<Option<Parts>> {
     Ok(Some(Parts { modulus, exponent: e, usage: Usage::Any, secret: Some(secret) }))
 }
 
-/// `1/e` modulo `λ = lcm(p − 1, q − 1)`.
-fn private_exponent(p: &Modulus, q: &Modulus) -> Result<Uint> {
-    // Both primes are 3 mod 4, so these are odd.
-    let (p_half, q_half) = (half_order(p), Modulus::new(&half_order(q))?);
-    let q_share = exact_quotient(q_half.value(), &gcd(&p_half, &q_half));
-    let lambda = product(&p.value().without_low_bit(), &q_share);
+/// Whether `number` is above `2^exponent`.
+fn exceeds(number: &[u64], exponent: usize) -> Mask {
+    let mut power = limbs::zeroed(exponent / 64 + 1);
+    power[exponent / 64] = 1 << (exponent % 64);
+    limbs::less(&power, number)
+}
+
+/// `|p − q|`, where `q` is no longer than `p`.
+fn distance(p: &Modulus, q: &Modulus) -> Words {
+    let (mut high, mut low) = (copy(p.value()), limbs::resized(q.words(), p.words().len()));
+    let misplaced = limbs::less(&high, &low);
+    swap_if(&mut high, &mut low, misplaced);
+    limbs::sub(&mut high, &low);
+    high
+}
+
+/// `1/e` modulo λ, the least common multiple of the primes less one.
+fn private_exponent(primes: &[Modulus]) -> Result<Uint> {
+    let mut lambda = primes[0].value().without_low_bit();
+    for prime in &primes[1..] {
+        // Primes are 3 mod 4, so this is odd, and λ has its one factor of two already.
+        let half = Modulus::new(&half_order(prime))?;
+        lambda = product(&lambda, &exact_quotient(half.value(), &gcd(&lambda, &half)));
+    }
     // λ is even, so invert the other way round: with u = 1/λ mod e, d = λ − (u·λ − 1)/e.
     let e = Modulus::new(&small(PUBLIC_EXPONENT))?;
     let multiple = difference(&product(&invert(&lambda, &e).0, &lambda), &small(1));

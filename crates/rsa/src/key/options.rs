@@ -1,4 +1,4 @@
-use crate::limits::{MIN_BITS, MIN_WEAK_BITS};
+use crate::limits::{MIN_BITS, MIN_WEAK_BITS, most_primes};
 use crate::{Engine, Error, Result};
 use modlane::MAX_MODULUS_BITS;
 use std::fmt;
@@ -21,6 +21,7 @@ pub struct KeyOptions {
     pub(crate) password: Option<Zeroizing<Vec<u8>>>,
     pub(crate) key_id: Option<String>,
     pub(crate) engine: Engine,
+    primes: Option<usize>,
 }
 
 impl KeyOptions {
@@ -49,6 +50,19 @@ impl KeyOptions {
         Self { engine, ..self }
     }
 
+    /// How many primes a new key gets, where the default is two. Loading ignores it.
+    ///
+    /// More primes sign faster, but FIPS 186-5 and some other libraries take only two. The limits
+    /// are OpenSSL's: three, or four from 4096 bits, or five from 8192.
+    pub fn primes(self, count: usize) -> Self {
+        Self { primes: Some(count), ..self }
+    }
+
+    pub(crate) fn prime_count(&self, bits: usize) -> Result<usize> {
+        let (count, most) = (self.primes.unwrap_or(2), most_primes(bits));
+        if (2..=most).contains(&count) { Ok(count) } else { Err(Error::PrimeCount { count, most }) }
+    }
+
     pub(crate) fn check_size(&self, bits: usize) -> Result<()> {
         let least = if self.allow_weak { MIN_WEAK_BITS } else { MIN_BITS };
         if (least..=MAX_MODULUS_BITS).contains(&bits) {
@@ -66,6 +80,7 @@ impl fmt::Debug for KeyOptions {
             .field("has_password", &self.password.is_some())
             .field("key_id", &self.key_id)
             .field("engine", &self.engine)
+            .field("primes", &self.primes)
             .finish()
     }
 }

@@ -23,13 +23,15 @@ pub(super) struct Search<'a> {
     engine: &'a Engine,
     divisors: Vec<Divisors>,
     exponent: Divisors,
+    /// How many of a candidate's top bits are set.
+    top_bits: usize,
     /// How many numbers have been drawn.
     pub(super) candidates: u64,
 }
 
 impl<'a> Search<'a> {
-    /// For primes of about `bits` bits.
-    pub(super) fn new(engine: &'a Engine, bits: usize) -> Self {
+    /// For a key's `count` primes of about `bits` bits.
+    pub(super) fn new(engine: &'a Engine, bits: usize, count: usize) -> Self {
         // Near this bound, one more divisor costs what it saves in exponentiations.
         let mut divisors = Vec::<Divisors>::new();
         for prime in odd_primes(12 * bits) {
@@ -37,18 +39,20 @@ impl<'a> Search<'a> {
                 divisors.push(Divisors::of(prime));
             }
         }
-        Self { engine, divisors, exponent: Divisors::of(PUBLIC_EXPONENT), candidates: 0 }
+        // The product has its full length, since (3/4)² and (7/8)⁵ are above a half.
+        let top_bits = if count == 2 { 2 } else { 3 };
+        Self { engine, divisors, exponent: Divisors::of(PUBLIC_EXPONENT), top_bits, candidates: 0 }
     }
 
-    /// Tests one batch of candidates side by side. A prime has its top two bits set, and one less
-    /// than it is coprime to the public exponent.
+    /// Tests one batch of candidates side by side. One less than a prime is coprime to the public
+    /// exponent.
     pub(super) fn step(&mut self, bits: usize) -> Result<Option<Modulus>> {
         // About one survivor in `bits / 20` is prime, so little of a batch this long is wasted.
         let len = bits.div_ceil(128).next_multiple_of(self.engine.lanes().min(64));
         let mut survivors = Vec::with_capacity(len);
         while survivors.len() < len {
             for drawn in random::secret_numbers([bits; DRAWN_TOGETHER].into_iter())? {
-                let candidate = shaped(&drawn);
+                let candidate = shaped(&drawn, self.top_bits);
                 self.candidates += 1;
                 if survivors.len() < len && self.survives(&candidate) {
                     survivors.push(Modulus::new(&candidate)?);
@@ -74,11 +78,10 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Sets the two top bits, which puts the product of two primes at its full length, and the two
-/// low ones.
-fn shaped(drawn: &Uint) -> Uint {
+/// Sets the top bits and the two low ones.
+fn shaped(drawn: &Uint, top_bits: usize) -> Uint {
     let mut words = copy(drawn);
-    for bit in [0, 1, drawn.bits() - 2, drawn.bits() - 1] {
+    for bit in (0..2).chain(drawn.bits() - top_bits..drawn.bits()) {
         words[bit / 64] |= 1 << (bit % 64);
     }
     Uint::from_words(&words, drawn.bits())
@@ -164,7 +167,7 @@ mod tests {
         let primes: Vec<_> = odd_primes(12 * 64).collect();
         assert_eq!((primes.len(), primes.last()), (134, Some(&761)));
         let engine = Engine::auto();
-        let search = Search::new(&engine, 64);
+        let search = Search::new(&engine, 64, 2);
         let all_ones: BigUint = (BigUint::from(1u8) << 1024) - 1u8;
         for start in [all_ones.clone(), &all_ones >> 67u8] {
             for number in (0..1500u64).map(|i| &start - i) {

@@ -1,6 +1,6 @@
 use crate::tools::Folder;
 use crate::{numbers, weak};
-use modlane_rsa::{Error, PrivateKey};
+use modlane_rsa::{Error, Hash, KeyOptions, PrivateKey, Scheme};
 use num_bigint::BigUint;
 
 fn gcd(a: BigUint, b: BigUint) -> BigUint {
@@ -32,6 +32,45 @@ fn openssl_finds_a_new_key_valid() {
     let folder = Folder::new();
     folder.write("key.pem", PrivateKey::generate(2048).unwrap().to_pem());
     assert_eq!(folder.openssl("pkey -in key.pem -check -noout"), b"Key is valid\n");
+}
+
+#[test]
+fn three_primes_give_the_full_length_and_the_least_exponent() {
+    for bits in 1024..1054 {
+        let key = PrivateKey::generate_with(bits, &weak().primes(3), |_| ()).unwrap();
+        let [n, e, d, p, q, ..] = numbers(&key);
+        let primes = [&n / &p / &q, p, q];
+        assert_eq!(n.bits(), bits as u64);
+        assert!(primes.iter().all(|prime| prime.bits().abs_diff(bits as u64 / 3) <= 1));
+        let lcm = |a: BigUint, b: BigUint| &a * &b / gcd(a, b);
+        let lambda = primes.map(|prime| prime - 1u8).into_iter().reduce(lcm).unwrap();
+        assert_eq!(Some(d), e.modinv(&lambda));
+    }
+}
+
+#[modlane_testkit::needs(openssl)]
+#[test]
+fn openssl_takes_a_new_key_with_the_most_primes_and_signs_alike() {
+    for (bits, primes) in [(2048, 3), (4096, 4), (8192, 5)] {
+        let key = PrivateKey::generate_with(bits, &KeyOptions::new().primes(primes), |_| ());
+        let (key, folder) = (key.unwrap(), Folder::new());
+        folder.write("key.pem", key.to_pem());
+        folder.write("message", "message");
+        let text = folder.openssl("pkey -in key.pem -check -text -noout");
+        let expected = format!("Key is valid\nPrivate-Key: ({bits} bit, {primes} primes)");
+        assert!(text.starts_with(expected.as_bytes()));
+        let signature = key.sign(Scheme::pkcs1(Hash::Sha256), b"message").unwrap();
+        assert_eq!(folder.openssl("dgst -sha256 -sign key.pem message"), signature);
+    }
+}
+
+#[test]
+fn a_number_of_primes_outside_the_limits_is_refused() {
+    let cases = [(2048, 0, 3), (2048, 1, 3), (4095, 4, 3), (8191, 5, 4), (16_384, usize::MAX, 5)];
+    for (bits, count, most) in cases {
+        let key = PrivateKey::generate_with(bits, &KeyOptions::new().primes(count), |_| ());
+        assert_eq!(key.unwrap_err(), Error::PrimeCount { count, most });
+    }
 }
 
 #[test]

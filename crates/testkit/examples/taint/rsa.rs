@@ -89,8 +89,10 @@ pub fn files(harness: &Harness) {
 }
 
 pub fn generate(harness: &Harness) {
-    let key = PrivateKey::generate_with(1024, &options(harness), |_| ()).unwrap();
-    sign_and_verify(harness, &key, Scheme::fdh(Hash::Sha256), &["message"]);
+    for primes in [2, 3] {
+        let key = PrivateKey::generate_with(1024, &options(harness).primes(primes), |_| ());
+        sign_and_verify(harness, &key.unwrap(), Scheme::fdh(Hash::Sha256), &["message"]);
+    }
 }
 
 pub fn schemes(harness: &Harness) {
