@@ -23,6 +23,7 @@ PROCESSORS = ["icelake-server", "sapphirerapids", "znver4"]
 # Multiplying instructions in a 1024-bit Montgomery product and square. docs/avx512.md derives them.
 COUNTS = {
     "ifma-lanes": (4 * 20 * 20, 20 * 21 + 2 * 20 * 20),
+    "ifma-winograd": (21 * 24 + 2 * 9 * 24 + 4 * 20 + 2 * 11, 21 * 22 + 2 * 9 * 24 + 4 * 20 + 2 * 11),
     "ifma-pair": (2 * 20 * 6 + 2 * 20 * 5, 20 * 6 + 4 * 5 + 2 * 20 * 5),
     "ifma-single": (2 * 24 * 4 + 2 * 24 * 3, 24 * 4 + 4 * 3 + 2 * 24 * 3),
     "ifma-pair-rows": (4 * 20 * 5,) * 2,
@@ -97,7 +98,7 @@ def check_code(name: str, path: list[int], code: list[str], mca: bool) -> list[s
     faults += [f"{name}: in a loop, {t}" for t in inner if SPILL.match(t) or t.startswith("call")]
     if backend not in COUNTS:
         faults.append(f"{backend} has no entry in COUNTS")
-    elif bits == "1024":
+    elif bits == "1024" and operation != "both":
         count = sum(1 for text in code if MULTIPLY.match(text))
         expected = COUNTS[backend][operation == "square"]
         print(f"{name}: {count} multiplications for the method's {expected},", end=" ")

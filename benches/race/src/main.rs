@@ -6,6 +6,7 @@ mod arithmetic;
 #[cfg(feature = "crypto-mb")]
 mod crypto_mb;
 mod gmp;
+mod lengths;
 mod ours;
 mod peers;
 mod pow;
@@ -21,6 +22,7 @@ const SECTIONS: &[(&str, Section, &[usize])] = &[
     ("sign", peers::sign, RSA_SIZES),
     ("verify", peers::verify, RSA_SIZES),
     ("pow", pow::pow, &[1024, 1536, 2048, 3072, 4096, 8192]),
+    ("lengths", lengths::plot, &[16_384]),
     ("ladders", arithmetic::ladders, &[1024, 2048]),
     ("protocols", arithmetic::protocols, &[2048]),
     ("threads", ours::threads, &[2048]),

@@ -97,7 +97,7 @@ pub fn seconds<R>(work: impl FnOnce() -> R) -> f64 {
 }
 
 /// The least, the median and the most.
-fn spread(mut values: Vec<f64>) -> [f64; 3] {
+pub fn spread(mut values: Vec<f64>) -> [f64; 3] {
     values.sort_by(f64::total_cmp);
     [values[0], values[values.len() / 2], values[values.len() - 1]]
 }

@@ -27,7 +27,6 @@ impl Product for Eight {
     const LANES: usize = 8;
     const RADIX: usize = RADIX;
     const MAX_BITS: usize = MAX_BITS;
-    const ENTRIES_PER_LIMB: usize = 4;
 
     fn size(bits: usize) -> (usize, usize) {
         size(bits)
@@ -35,6 +34,10 @@ impl Product for Eight {
 
     fn new(isa: Avx512, moduli: &[&[u64]], bits: usize) -> Self {
         Self { moduli: packed(isa, moduli, bits), result: zeroed(isa, size(bits).1) }
+    }
+
+    fn entries_per_limb(&self) -> usize {
+        4
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
@@ -66,7 +69,6 @@ impl Product for Sixteen {
     const LANES: usize = 16;
     const RADIX: usize = RADIX;
     const MAX_BITS: usize = MAX_BITS;
-    const ENTRIES_PER_LIMB: usize = 4;
 
     fn size(bits: usize) -> (usize, usize) {
         size(bits)
@@ -76,6 +78,10 @@ impl Product for Sixteen {
         let scratch = || [(); 2].map(|()| zeroed(isa, size(bits).1));
         let moduli = [packed(isa, &moduli[..8], bits), packed(isa, &moduli[8..], bits)];
         Self { moduli, results: scratch(), upper_factors: scratch() }
+    }
+
+    fn entries_per_limb(&self) -> usize {
+        4
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {

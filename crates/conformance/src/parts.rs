@@ -90,12 +90,12 @@ pub fn exponent_lengths(backend: &Engine) {
 
 /// Limbs that are all ones, or as large as a signed limb gets, at every backend's radix.
 pub fn worst_case_limbs(backend: &Engine) {
-    let sizes = [1024, 2048, 64, 512, 1536, 3072, 4096, 8192];
+    let sizes = [1024, 2048, 64, 512, 1536, 3072, 4096, 8192, 16_384];
     let max = max_bits(backend);
     for bits in sample(sizes, 6).filter(|&bits| bits <= max).chain((max < sizes[0]).then_some(max))
     {
         let mut values = vec![ones(bits), power_of_two(bits - 1) + 1u8];
-        for radix in sample([47, 46, 45, 52, 51, 64, 32, 29, 28, 27, 26], 11) {
+        for radix in sample([47, 46, 45, 52, 51, 64, 32, 29, 28, 27, 26, 44, 43], 13) {
             let half = 1 << (radix - 1);
             values.extend([half - 1, half].map(|limb| repeated(limb, radix, bits)));
         }

@@ -85,8 +85,8 @@ pub trait Group: Send {
     fn power(&mut self, x: &Form, exponent: &Uint, public: bool) -> Form;
     /// See [`ModMul::wipe_scratch`].
     fn wipe_scratch(&mut self);
-    /// For the tools that trace a kernel: hands `visit` a square, a look-up and a product by name,
-    /// as an exponent as long as `value` would have them. Returns that window.
+    /// For the tools that trace a kernel: hands `visit` a square, a look-up, a product and the first
+    /// two at once by name, as an exponent as long as `value` would have them. Returns that window.
     fn steps(&mut self, value: &Uint, index: u64, visit: &mut Visitor<'_>) -> usize;
 }
 
@@ -210,6 +210,7 @@ impl<M: ModMul + Send> Group for Typed<M> {
         visit("square", &mut || m.square(&mut x));
         visit("lookup", &mut || m.lookup(&mut entry, &table, &indices));
         visit("product", &mut || m.mul(&mut x, &entry));
+        visit("both", &mut || m.square_and_lookup((&mut x, 1), &mut entry, &table, &indices));
         window
     }
 }

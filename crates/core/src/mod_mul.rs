@@ -25,6 +25,22 @@ pub trait ModMul {
     /// Copies each lane from the entry that its secret index names, reading the whole table.
     fn lookup(&mut self, out: &mut Self::Residue, table: &[Self::Residue], indices: &[u64]);
 
+    /// Squares `x` so many times, and does a [`lookup`](Self::lookup). A kernel whose squares
+    /// leave the memory idle does both at once.
+    #[doc(hidden)]
+    fn square_and_lookup(
+        &mut self,
+        (x, times): (&mut Self::Residue, usize),
+        out: &mut Self::Residue,
+        table: &[Self::Residue],
+        indices: &[u64],
+    ) {
+        for _ in 0..times {
+            self.square(x);
+        }
+        self.lookup(out, table, indices);
+    }
+
     /// The least non-negative values, each with its modulus's bit length.
     fn leave(&mut self, x: &Self::Residue) -> Vec<Uint>;
 
@@ -61,6 +77,16 @@ impl<M: ModMul + ?Sized> ModMul for Box<M> {
 
     fn lookup(&mut self, out: &mut Self::Residue, table: &[Self::Residue], indices: &[u64]) {
         (**self).lookup(out, table, indices);
+    }
+
+    fn square_and_lookup(
+        &mut self,
+        squares: (&mut Self::Residue, usize),
+        out: &mut Self::Residue,
+        table: &[Self::Residue],
+        indices: &[u64],
+    ) {
+        (**self).square_and_lookup(squares, out, table, indices);
     }
 
     fn leave(&mut self, x: &Self::Residue) -> Vec<Uint> {

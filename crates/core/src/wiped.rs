@@ -56,6 +56,16 @@ impl<M: ModMul> ModMul for Wiped<M> {
         self.get().lookup(out, table, indices);
     }
 
+    fn square_and_lookup(
+        &mut self,
+        squares: (&mut M::Residue, usize),
+        out: &mut M::Residue,
+        table: &[M::Residue],
+        indices: &[u64],
+    ) {
+        self.get().square_and_lookup(squares, out, table, indices);
+    }
+
     fn leave(&mut self, x: &M::Residue) -> Vec<Uint> {
         self.get().leave(x)
     }

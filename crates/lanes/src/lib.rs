@@ -33,6 +33,6 @@ mod unrolled;
 
 #[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
-pub use ifma::{IfmaLanes, IfmaPair, IfmaPairRows, IfmaSingle, IfmaSingleRows};
+pub use ifma::{IfmaLanes, IfmaPair, IfmaPairRows, IfmaSingle, IfmaSingleRows, IfmaWinograd};
 #[doc(hidden)]
 pub use {declare::Prepare, isa::InstructionSet, kernels::*};

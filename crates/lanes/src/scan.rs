@@ -21,7 +21,7 @@ pub fn scan<I: InstructionSet>(
 
 /// Each half of a lane has an index of its own. They differ only where jobs are 32 bits wide.
 #[derive(Clone, Copy)]
-struct Indices<I: InstructionSet>(I, I::Vector);
+pub struct Indices<I: InstructionSet>(pub I, pub I::Vector);
 
 /// A lane of indices for its two halves.
 pub fn halves(low: u64, high: u64) -> u64 {

@@ -1,7 +1,7 @@
 //! How a modulus of some length is cut into limbs, and the bound on the values that result.
 
 /// The longest modulus, in 64-bit words.
-pub const MAX_WORDS: usize = 128;
+pub const MAX_WORDS: usize = modlane_core::MAX_MODULUS_BITS / 64;
 
 /// Spare bits above the modulus, which let residues stay unreduced.
 pub const HEADROOM: usize = 8;
@@ -75,7 +75,7 @@ macro_rules! shapes {
         let mut shapes = [Shape::new(1, $radix, 2); MAX_WORDS];
         let (mut words, mut radix) = (1, $radix);
         while words <= MAX_WORDS {
-            assert!(radix + 4 > $radix, "no radix keeps the columns exact");
+            assert!(radix + 5 > $radix, "no radix keeps the columns exact");
             shapes[words - 1] = Shape::new(words, radix, $max_rows);
             if $is_exact(shapes[words - 1]) {
                 (words, radix) = (words + 1, $radix);

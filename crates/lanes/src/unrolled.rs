@@ -10,3 +10,19 @@ macro_rules! unrolled {
     }};
 }
 pub(crate) use unrolled;
+
+/// Evaluates `$body` with `$value`, which is one of those listed, as the constant `$N`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! as_constant {
+    ($value:expr, $N:ident in [$($listed:literal)*] => $body:expr) => {
+        match $value {
+            $($listed => {
+                const $N: usize = $listed;
+                $body
+            })*
+            _ => unreachable!("a value from the list"),
+        }
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use as_constant;

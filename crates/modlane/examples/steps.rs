@@ -28,7 +28,12 @@ fn main() {
         trace_mark();
     };
     let kernel = backend.kernel().expect("a kernel");
-    let window = kernel.with_group(&m, |group| group.steps(&value, 1, &mut |_, run| marked(run)));
+    let mut each_alone = |step, run: &mut dyn FnMut()| {
+        if step != "both" {
+            marked(run);
+        }
+    };
+    let window = kernel.with_group(&m, |group| group.steps(&value, 1, &mut each_alone));
     // A whole call, with its conversions.
     marked(&mut || _ = black_box(backend.mul(&jobs)));
     println!("{} {window}", row.jobs);

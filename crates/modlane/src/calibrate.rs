@@ -38,7 +38,7 @@ mod tests {
     fn measured_times_overrule_the_table_for_their_line() {
         let moduli = Moduli { max_bits: 8192, even: false };
         let table = [[UNIT; 8], [100, 200, 400, 800, 800, 800, 800, 800], [300; 8]];
-        let mut rates = table.map(|line| Rate { jobs: 1, moduli, costs: [line; _] });
+        let mut rates = table.map(|line| Rate { jobs: 1, moduli, costs: [line; _], made_for: &[] });
         rescale(&mut rates, Line::Pow, 1024, &[Some(1.0), Some(0.0), Some(1.0)]);
         assert_eq!(rates.map(|rate| rate.costs[0]), table);
         rescale(&mut rates, Line::Pow, 1024, &[Some(2.0), Some(4.0), None]);

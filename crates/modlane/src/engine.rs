@@ -51,8 +51,7 @@ impl Parts {
         let (mut parts, family) = (Self::empty(name), Family::nearest());
         for row in ROWS.iter().filter(|row| !row.is_device() && rows(row)) {
             if let Ok(backend) = (row.detection.open)() {
-                let costs = family.costs(row.costs);
-                parts.add(row.backend, backend, Rate { jobs: row.jobs, moduli: row.moduli, costs });
+                parts.add(row.backend, backend, Rate::of(row, family));
             }
         }
         parts
@@ -66,7 +65,7 @@ impl Parts {
         }
         // The backend itself says which moduli it takes.
         let moduli = Moduli { max_bits: MAX_MODULUS_BITS, even: true };
-        let rate = Rate { jobs: backend.lanes(), moduli, costs: [[UNIT; _]; _] };
+        let rate = Rate { jobs: backend.lanes(), moduli, costs: [[UNIT; _]; _], made_for: &[] };
         let mut parts = Self::empty(name);
         parts.add(name, backend, rate);
         parts

@@ -1,6 +1,7 @@
 //! The planner: from public lengths, rows and a thread count to a list of calls. It runs nothing.
 
-use crate::costs::{Costs, Line, UNIT, column};
+use crate::costs::{Costs, Family, Line, SIZES, UNIT, column};
+use crate::table::Row;
 use modlane_core::Moduli;
 use std::ops::Range;
 
@@ -24,6 +25,23 @@ pub(crate) struct Rate {
     pub(crate) jobs: usize,
     pub(crate) moduli: Moduli,
     pub(crate) costs: Costs,
+    pub(crate) made_for: &'static [usize],
+}
+
+impl Rate {
+    pub(crate) fn of(row: &Row, family: Family) -> Self {
+        let Row { jobs, moduli, costs, made_for, .. } = *row;
+        Self { jobs, moduli, costs: family.costs(costs), made_for }
+    }
+
+    /// The table's cost, corrected for how much of the kernel's code this length leaves idle.
+    fn cost(&self, line: Line, bits: usize) -> u64 {
+        let (cost, size) = (self.costs[line as usize][column(bits)].into(), SIZES[column(bits)]);
+        let padded = |bits| self.made_for.iter().copied().find(|&length| length >= bits);
+        let (Some(own), Some(of_size)) = (padded(bits), padded(size)) else { return cost };
+        let square = |a: usize, b: usize| (a as u64 * b as u64).pow(2);
+        cost * square(own, size) / square(of_size, bits)
+    }
 }
 
 /// What all the jobs of a batch are.
@@ -267,9 +285,8 @@ impl Planner<'_> {
             ..=64 => Line::ShortPow,
             _ => Line::Pow,
         };
-        let (line, column) = (line as usize, column(64 * job.class.words));
         let able = self.rows.iter().enumerate().filter(move |(_, row)| job.is_among(row.moduli));
-        able.map(move |(i, row)| (i, row.jobs, row.costs[line][column].into()))
+        able.map(move |(i, row)| (i, row.jobs, row.cost(line, 64 * job.class.words)))
     }
 }
 

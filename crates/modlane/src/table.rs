@@ -28,6 +28,9 @@ pub struct Row {
     pub vendor_timing: bool,
     /// None for a device.
     pub costs: ByFamily,
+    /// Lengths in bits, rising, that it has code for. A shorter modulus is planned as if it took
+    /// as long as the next of them.
+    pub made_for: &'static [usize],
     /// Whether it can run.
     pub detection: Detection,
 }
@@ -71,6 +74,18 @@ const fn any_to(max_bits: usize) -> Moduli {
     Moduli { max_bits, even: true }
 }
 
+const PORTABLE: Row = Row {
+    backend: "portable",
+    kernel: "portable",
+    method: "plain Rust",
+    jobs: 1,
+    moduli: any_to(16_384),
+    vendor_timing: true,
+    costs: costs::PORTABLE,
+    made_for: &[],
+    detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
+};
+
 /// A row for a processor.
 macro_rules! row {
     ($backend:literal, $kernel:literal, $type:ty, $arch:literal with $needs:literal,
@@ -93,7 +108,8 @@ macro_rules! row {
                     }))
                 },
             },
-            $($field: $value),*
+            $($field: $value,)*
+            ..PORTABLE
         }
     };
 }
@@ -109,6 +125,7 @@ macro_rules! gpu_row {
             moduli: $moduli,
             vendor_timing: false,
             costs: &[],
+            made_for: &[],
             detection: Detection {
                 arch: None,
                 needs: "an NVIDIA GPU",
@@ -126,50 +143,48 @@ macro_rules! gpu_row {
 /// Every kernel, on every architecture. A backend's rows are neighbours.
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    Row {
-        backend: "portable", kernel: "portable",
-        detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
-        jobs: 1, moduli: any_to(16_384), vendor_timing: true, costs: costs::PORTABLE,
-        method: "plain Rust",
-    },
+    PORTABLE,
     row!("fma-avx2", "fma-avx2", modlane_lanes::FmaAvx2, "x86_64" with "AVX2 and FMA",
-        jobs: 4, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX2,
+        jobs: 4, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX2,
         method: "4 lanes of floating-point FMA"),
     row!("fma-avx2", "fma-avx2-pair", modlane_lanes::FmaAvx2Pair, "x86_64" with "AVX2 and FMA",
-        jobs: 2, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX2_PAIR,
+        jobs: 2, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX2_PAIR,
         method: "two jobs across the vector"),
     row!("fma-avx2", "fma-avx2-single", modlane_lanes::FmaAvx2Single, "x86_64" with "AVX2 and FMA",
-        jobs: 1, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX2_SINGLE,
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX2_SINGLE,
         method: "one job across the vector"),
     row!("int-avx2", "int-avx2", modlane_lanes::IntAvx2, "x86_64" with "AVX2 and FMA",
-        jobs: 4, moduli: odd_to(8192), vendor_timing: true, costs: costs::INT_AVX2,
+        jobs: 4, moduli: odd_to(16_384), vendor_timing: true, costs: costs::INT_AVX2,
         method: "4 lanes of 32-bit integer products"),
     row!("adx", "adx", modlane_mont_x86::Adx, "x86_64" with "ADX, BMI2 and AVX2",
         jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::ADX,
         method: "one job at a time on MULX, ADCX and ADOX"),
     row!("fma-avx512", "fma-avx512", modlane_lanes::FmaAvx512, "x86_64" with "AVX-512F",
-        jobs: 8, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX512,
+        jobs: 8, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX512,
         method: "8 lanes of floating-point FMA"),
     row!("fma-avx512", "fma-avx512-pair", modlane_lanes::FmaAvx512Pair, "x86_64" with "AVX-512F",
-        jobs: 2, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX512_PAIR,
+        jobs: 2, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX512_PAIR,
         method: "two jobs across the vector"),
     row!("fma-avx512", "fma-avx512-single", modlane_lanes::FmaAvx512Single, "x86_64" with "AVX-512F",
-        jobs: 1, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_AVX512_SINGLE,
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX512_SINGLE,
         method: "one job across the vector"),
     row!("ifma", "ifma-lanes", modlane_lanes::IfmaLanes, "x86_64" with "AVX-512 IFMA",
-        jobs: 8, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_LANES,
+        jobs: 8, moduli: odd_to(16_384), vendor_timing: true, costs: costs::IFMA_LANES,
         method: "8 lanes of 52-bit integer products"),
+    row!("ifma", "ifma-winograd", modlane_lanes::IfmaWinograd, "x86_64" with "AVX-512 IFMA",
+        jobs: 8, moduli: odd_to(16_384), vendor_timing: true, costs: costs::IFMA_WINOGRAD,
+        made_for: &[1024, 1536], method: "8 lanes, with Winograd's pairs"),
     row!("ifma", "ifma-pair", modlane_lanes::IfmaPair, "x86_64" with "AVX-512 IFMA",
         jobs: 2, moduli: odd_to(2048), vendor_timing: true, costs: costs::IFMA_PAIR,
-        method: "two jobs across the vector, with a matrix"),
+        made_for: &[612, 1028, 1652, 2068], method: "two jobs across the vector, with a matrix"),
     row!("ifma", "ifma-single", modlane_lanes::IfmaSingle, "x86_64" with "AVX-512 IFMA",
         jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::IFMA_SINGLE,
-        method: "one job across the vector, with a matrix"),
+        made_for: &[1236, 2068, 3316, 4148], method: "one job across the vector, with a matrix"),
     row!("ifma", "ifma-pair-rows", modlane_lanes::IfmaPairRows, "x86_64" with "AVX-512 IFMA",
-        jobs: 2, moduli: odd_to(4096), vendor_timing: true, costs: costs::IFMA_PAIR_ROWS,
+        jobs: 2, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_PAIR_ROWS,
         method: "two jobs across the vector, row by row"),
     row!("ifma", "ifma-single-rows", modlane_lanes::IfmaSingleRows, "x86_64" with "AVX-512 IFMA",
-        jobs: 1, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_SINGLE_ROWS,
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::IFMA_SINGLE_ROWS,
         method: "one job across the vector, row by row"),
     row!("bps8", "bps8", modlane_bps_avx512::Bps8, "x86_64" with "AVX-512F",
         jobs: 8, moduli: odd_to(8192), vendor_timing: true, costs: costs::BPS8,
@@ -181,13 +196,13 @@ pub const ROWS: &[Row] = &[
         jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::NEON,
         method: "Seo's operand scanning on 32-bit NEON products"),
     row!("fma-neon", "fma-neon-four", modlane_lanes::FmaNeonFour, "aarch64" with "NEON",
-        jobs: 4, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_NEON_FOUR,
+        jobs: 4, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_NEON_FOUR,
         method: "4 lanes of floating-point FMA"),
     row!("fma-neon", "fma-neon-pair", modlane_lanes::FmaNeonPair, "aarch64" with "NEON",
-        jobs: 2, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_NEON_PAIR,
+        jobs: 2, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_NEON_PAIR,
         method: "2 lanes of floating-point FMA"),
     row!("fma-neon", "fma-neon-single", modlane_lanes::FmaNeonSingle, "aarch64" with "NEON",
-        jobs: 1, moduli: odd_to(8192), vendor_timing: false, costs: costs::FMA_NEON_SINGLE,
+        jobs: 1, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_NEON_SINGLE,
         method: "one job across the vector"),
     row!("rns-jeljeli", "rns-jeljeli", modlane_rns_avx::RnsJeljeli, "x86_64" with "AVX2",
         jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::RNS_JELJELI,

@@ -65,12 +65,13 @@ fn main() {
 /// Traces each step on random secrets, and on the least and the greatest.
 fn steps(row: &Row) {
     let (backend, mut rng) = ((row.detection.open)().expect(row.kernel), Rng::new(2));
+    let hides_lookups = row.jobs == 8 && row.backend == "ifma";
     // Kernels across the vector have code for each length. Tracing the others is slow.
     let lengths: &[usize] = match row.jobs {
         _ if row.backend == "fma-avx2" => &[1024],
         1 => &[1024, 2048, 3072, 4096],
         2 => &[1024, 1536, 2048],
-        _ if row.detection.needs.contains("IFMA") => &[1024, 2048],
+        _ if hides_lookups => &[683, 1024, 2048],
         _ => &[1024],
     };
     for &bits in lengths {
@@ -85,7 +86,9 @@ fn steps(row: &Row) {
                 let m = modlane_core::Modulus::new(words.value()).unwrap();
                 backend.kernel().expect("a kernel").with_group(&m, |group| {
                     group.steps(&value, index, &mut |step, run| {
-                        traced(format_args!("{} {bits} {step}", row.kernel), run);
+                        if step != "both" || hides_lookups {
+                            traced(format_args!("{} {bits} {step}", row.kernel), run);
+                        }
                     })
                 });
             });

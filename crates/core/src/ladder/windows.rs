@@ -87,10 +87,7 @@ impl Digits {
         let (mut power, mut entry) = (base.clone(), base.clone());
         m.lookup(&mut power, table, top);
         for row in lower.rchunks_exact(self.lanes) {
-            for _ in 0..self.window {
-                m.square(&mut power);
-            }
-            m.lookup(&mut entry, table, row);
+            m.square_and_lookup((&mut power, self.window), &mut entry, table, row);
             m.mul(&mut power, &entry);
         }
         power

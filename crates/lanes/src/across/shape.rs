@@ -31,7 +31,7 @@ pub const fn shapes(width: usize, jobs: usize) -> [Shape; MAX_WORDS] {
     let mut words = 1;
     while words <= MAX_WORDS {
         let (mut least, mut radix) = (usize::MAX, 47);
-        while radix >= 44 && (least == usize::MAX || radix == 46) {
+        while radix >= 43 && (least == usize::MAX || radix == 46) {
             let limbs = (64 * words + HEADROOM).div_ceil(radix);
             // Blocks need two vectors.
             let places = if limbs > width { limbs.next_multiple_of(width) } else { 2 * width };

@@ -86,7 +86,7 @@ fn stays_exact<I: Isa, const W: usize, const KNOWN: bool>(
 fn every_tight_shape_stays_exact<I: Isa, const W: usize>(isa: I) {
     // The longest at each radix, and those of RSA.
     let shapes = Layout::<I, W>::SHAPES;
-    let longest = (44..=47).flat_map(|radix| shapes.iter().rfind(|shape| shape.radix == radix));
+    let longest = (43..=47).flat_map(|radix| shapes.iter().rfind(|shape| shape.radix == radix));
     for &shape in longest.chain([1, 16, 24, 32, 48, 64].map(|words| &shapes[words - 1])) {
         let half = 1 << (shape.radix - 1);
         // The largest limb, and those whose squares leave the most in a column's lower part.

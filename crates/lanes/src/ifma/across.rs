@@ -7,10 +7,10 @@ use super::moduli::{LIMB_MASK, RADIX};
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512Ifma, Zmm};
 
-/// A loop over the vectors of a residue.
+/// A loop over vectors that are in registers.
 macro_rules! each {
     ($v:ident < $end:ident => $body:block) => {
-        $crate::unrolled::unrolled!($v in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19] {
+        $crate::unrolled::unrolled!($v in [0 1 2 3 4 5 6 7 8 9 10 11 12] {
             if const { $v < $end } $body
         })
     };
@@ -30,8 +30,8 @@ pub fn add<const W: usize>(isa: Avx512Ifma, x: &mut [Zmm], y: &[Zmm]) {
 
 /// Vector `v` of the sum without its lowest limb, whose carry stays.
 #[inline(always)]
-pub fn lowered<const W: usize, const V: usize>(isa: Avx512Ifma, sum: &[Zmm; V], v: usize) -> Zmm {
-    let above = if v + 1 < V { sum[v + 1] } else { isa.splat(0) };
+pub fn lowered<const W: usize>(isa: Avx512Ifma, sum: &[Zmm], v: usize) -> Zmm {
+    let above = if v + 1 < sum.len() { sum[v + 1] } else { isa.splat(0) };
     let lowered = isa.permute(sum[v], above, const { counting_from(W) });
     if v > 0 {
         return lowered;
@@ -44,21 +44,16 @@ pub fn lowered<const W: usize, const V: usize>(isa: Avx512Ifma, sum: &[Zmm; V], 
 /// Moves every carry to its place, in a time that does not depend on how far it ripples.
 /// The last vector keeps the bits of `last_mask`, which may let a job's top limb stay uncut.
 #[inline(always)]
-pub fn cut<const W: usize, const V: usize>(
-    isa: Avx512Ifma,
-    out: &mut [Zmm; V],
-    mut sum: [Zmm; V],
-    last_mask: Zmm,
-) {
+pub fn cut<const W: usize>(isa: Avx512Ifma, out: &mut [Zmm], sum: &mut [Zmm], last_mask: Zmm) {
     /// Vectors whose lanes, as bits, leave room in a word for the carry out.
     const GROUP: usize = 7;
-    let limb_mask = isa.splat(LIMB_MASK);
+    let (limb_mask, vectors) = (isa.splat(LIMB_MASK), sum.len());
     let (mut below, mut carries) = (isa.splat(0), [0; W]);
-    for first in (0..V).step_by(GROUP) {
+    for first in (0..vectors).step_by(GROUP) {
         // After one step, a lane can carry 1 at most. It makes a carry, or passes one on.
-        let (group, mut makes, mut passes) = (first..V.min(first + GROUP), 0, 0);
+        let (group, mut makes, mut passes) = (first..vectors.min(first + GROUP), 0, 0);
         for v in group.clone() {
-            let limb_mask = if v + 1 == V { last_mask } else { limb_mask };
+            let limb_mask = if v + 1 == vectors { last_mask } else { limb_mask };
             let spills = isa.shift_right(sum[v], RADIX);
             let raised = isa.permute(below, spills, const { counting_from(8 - W) });
             (sum[v], below) = (isa.add(isa.and(sum[v], limb_mask), raised), spills);
@@ -67,7 +62,7 @@ pub fn cut<const W: usize, const V: usize>(
         }
         let takes = ripple(makes, passes, 8 * group.len(), &mut carries);
         for v in group {
-            let limb_mask = if v + 1 == V { last_mask } else { limb_mask };
+            let limb_mask = if v + 1 == vectors { last_mask } else { limb_mask };
             let takes = (takes >> (8 * (v - first))) as u8;
             out[v] = isa.and(isa.add_in_lanes(takes, sum[v], isa.splat(1)), limb_mask);
         }
@@ -138,7 +133,7 @@ mod tests {
                 }
                 let last_mask = isa.load(&core::array::from_fn(|i| mask(8 * V - 8 + i)));
                 let mut out = [isa.splat(0); V];
-                cut::<W, V>(isa, &mut out, sum, last_mask);
+                cut::<W>(isa, &mut out, &mut sum, last_mask);
                 assert_eq!(isa.words(&out), expected, "job {job}, limbs {first} to {end}");
             }
         }

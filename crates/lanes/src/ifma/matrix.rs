@@ -12,7 +12,7 @@ use super::moduli::{LIMB_MASK, RADIX};
 use crate::isa::avx512::{Avx512Ifma, Zmm};
 use crate::isa::{AcrossOps, InstructionSet};
 use crate::own_product::{Product, Residue, negated_inverses, pack, zeroed};
-use crate::unrolled::unrolled;
+use crate::unrolled::{as_constant, unrolled};
 
 /// The lengths for which a product is compiled. Two sums for each vector fit the registers.
 const VECTORS: [usize; 4] = [3, 5, 8, 10];
@@ -40,17 +40,10 @@ pub struct Matrix<const W: usize> {
 /// Calls a method with the length of `$x` as a constant.
 macro_rules! by_length {
     ($x:ident, $V:ident => $call:expr) => {
-        by_length!($x, $V => $call, 3 5 8 10)
-    };
-    ($x:ident, $V:ident => $call:expr, $($vectors:literal)*) => {
-        match $x.len() {
-            $($vectors => {
-                const $V: usize = $vectors;
-                let $x = &mut $x.as_chunks_mut::<$V>().0[0];
-                $call
-            })*
-            _ => unreachable!("a length from the list"),
-        }
+        as_constant!($x.len(), $V in [3 5 8 10] => {
+            let $x = &mut $x.as_chunks_mut::<$V>().0[0];
+            $call
+        })
     };
 }
 
@@ -59,7 +52,6 @@ impl<const W: usize> Product for Matrix<W> {
     const LANES: usize = W;
     const RADIX: usize = RADIX;
     const MAX_BITS: usize = 4096 / W;
-    const ENTRIES_PER_LIMB: usize = 3;
 
     fn size(bits: usize) -> (usize, usize) {
         const { assert!(Self::MAX_BITS + HEADROOM <= RADIX * MAX_LIMBS / W) };
@@ -96,6 +88,10 @@ impl<const W: usize> Product for Matrix<W> {
     fn held(bits: usize) -> usize {
         let (limbs, vectors) = Self::size(bits);
         (limbs + 3) * vectors
+    }
+
+    fn entries_per_limb(&self) -> usize {
+        3
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
@@ -147,10 +143,10 @@ impl<const W: usize> Matrix<W> {
             move || {
                 let y = if SQUARE { &*x } else { &y.as_chunks::<V>().0[0] };
                 let mut below = isa.splat(0);
-                let low = half::<W, V, SQUARE, false>(isa, x, y, &mut below);
+                let mut low = half::<W, V, SQUARE, false>(isa, x, y, &mut below);
                 // The last digit is only added, so it keeps what would carry out of this half.
                 let last_mask = isa.permute(isa.splat(LIMB_MASK), isa.splat(!0), counting_from(W));
-                cut::<W, V>(isa, &mut self.digits.as_chunks_mut().0[0], low, last_mask);
+                cut::<W>(isa, &mut self.digits[..V], &mut low, last_mask);
                 let high = half::<W, V, SQUARE, true>(isa, x, y, &mut below);
                 *x = self.reduce(high);
             },
@@ -187,10 +183,10 @@ impl<const W: usize> Matrix<W> {
         add_row(isa, &mut sums, quotient, &self.rows.as_chunks().0[Self::LIMBS * V - 1]);
         let [low, mut sum] = sums;
         each!(v < V => {
-            sum[v] = isa.add(sum[v], lowered::<W, V>(isa, &low, v));
+            sum[v] = isa.add(sum[v], lowered::<W>(isa, &low, v));
         });
         let mut limbs = sum;
-        cut::<W, V>(isa, &mut limbs, sum, isa.splat(LIMB_MASK));
+        cut::<W>(isa, &mut limbs, &mut sum, isa.splat(LIMB_MASK));
         limbs
     }
 }

@@ -7,12 +7,15 @@ mod rows;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod winograd;
 
 use crate::own_product::OwnProduct;
 
 crate::kernel! {
     /// Eight jobs, one to a lane.
     IfmaLanes, "ifma-lanes", OwnProduct<tiles::Tiles>;
+    /// The same, with Winograd's pairs.
+    IfmaWinograd, "ifma-winograd", OwnProduct<winograd::Winograd>;
     /// Two jobs across the vector, row by row.
     IfmaPairRows, "ifma-pair-rows", OwnProduct<rows::Rows<2>>;
     /// One job across the vector, row by row.

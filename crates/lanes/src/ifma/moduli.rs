@@ -11,7 +11,6 @@ use modlane_core::limbs::{self, Words};
 /// The width of the multiplier's factors, and of each half of its product.
 pub const RADIX: usize = 52;
 pub const LIMB_MASK: u64 = (1 << RADIX) - 1;
-pub const MAX_BITS: usize = 8192;
 
 /// Spare bits above the modulus, so that no product ends in a subtraction.
 const HEADROOM: usize = 6;

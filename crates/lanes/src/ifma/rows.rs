@@ -1,67 +1,65 @@
 //! One or two jobs across the vector, row by row, after Gueron and Krasnov. It needs no matrix.
 
-use super::across::{add, cut, each, lowered};
-use super::moduli::{LIMB_MASK, MAX_BITS, Moduli, RADIX, limbs};
+use super::across::{add, counting_from, cut, each, lowered};
+use super::moduli::{LIMB_MASK, Moduli, RADIX, limbs};
 use crate::isa::avx512::{Avx512Ifma, Zmm};
 use crate::isa::{AcrossOps, InstructionSet};
-use crate::own_product::Product;
+use crate::own_product::{Product, Residue, zeroed};
+use crate::unrolled::as_constant;
+use modlane_core::MAX_MODULUS_BITS;
 
-/// The lengths for which a product is compiled. The longest sum still fits the registers.
-const VECTORS: [usize; 7] = [1, 3, 5, 8, 10, 15, 20];
-const MAX_VECTORS: usize = VECTORS[VECTORS.len() - 1];
+/// The most vectors whose sum stays in registers. Longer rows hide the latency of memory.
+const IN_REGISTERS: usize = 10;
 
 // A row adds four halves of products and a smaller carry to each lane, and the lanes never wrap.
-const _: () = assert!(5 * 8 * MAX_VECTORS < 1 << (64 - RADIX));
+const _: () = assert!(5 * limbs(MAX_MODULUS_BITS) < 1 << (64 - RADIX));
 
 /// `W` jobs, where `W` is 1 or 2.
 pub struct Rows<const W: usize> {
     isa: Avx512Ifma,
     limbs: usize,
     moduli: Moduli,
-}
-
-/// Calls a method with the length of `$x` as a constant.
-macro_rules! by_length {
-    ($self:ident.$method:ident($x:ident, $y:ident)) => {
-        by_length!($self.$method($x, $y), 1 3 5 8 10 15 20)
-    };
-    ($self:ident.$method:ident($x:ident, $y:ident), $($vectors:literal)*) => {
-        match $x.len() {
-            $($vectors => $self.$method::<$vectors>(&mut $x.as_chunks_mut().0[0], $y),)*
-            _ => unreachable!("a length from the list"),
-        }
-    };
+    /// A sum that is too long for the registers.
+    sum: Residue,
 }
 
 impl<const W: usize> Product for Rows<W> {
     type Isa = Avx512Ifma;
     const LANES: usize = W;
     const RADIX: usize = RADIX;
-    const MAX_BITS: usize = MAX_BITS / W;
-    const ENTRIES_PER_LIMB: usize = 3;
+    const MAX_BITS: usize = MAX_MODULUS_BITS / W;
 
     fn size(bits: usize) -> (usize, usize) {
-        const { assert!(W * limbs(Self::MAX_BITS) <= 8 * MAX_VECTORS) };
         let limbs = limbs(bits).max(2);
-        let vectors = VECTORS.into_iter().find(|vectors| 8 * vectors >= W * limbs);
-        (limbs, vectors.expect("the modulus is supported"))
+        (limbs, (W * limbs).div_ceil(8))
     }
 
     fn new(isa: Avx512Ifma, moduli: &[&[u64]], bits: usize) -> Self {
         let (limbs, vectors) = Self::size(bits);
-        Self { isa, limbs, moduli: Moduli::new::<Self>(isa, vectors, moduli) }
+        let sum = zeroed(*isa, if vectors > IN_REGISTERS { vectors } else { 0 });
+        Self { isa, limbs, moduli: Moduli::new::<Self>(isa, vectors, moduli), sum }
+    }
+
+    fn entries_per_limb(&self) -> usize {
+        3
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
-        by_length!(self.multiply_in(x, y));
+        if x.len() > IN_REGISTERS {
+            return self.multiply_in_memory(x, y);
+        }
+        as_constant!(x.len(), V in [1 2 3 4 5 6 7 8 9 10] => {
+            self.multiply_in::<V>(&mut x.as_chunks_mut().0[0], y)
+        })
     }
 
     fn add(&mut self, x: &mut [Zmm], y: &[Zmm]) {
         add::<W>(self.isa, x, y);
     }
 
-    /// Sums stay in registers.
-    fn wipe_scratch(&mut self) {}
+    fn wipe_scratch(&mut self) {
+        self.sum.fill(self.isa.splat(0));
+    }
 }
 
 impl<const W: usize> Rows<W> {
@@ -70,8 +68,70 @@ impl<const W: usize> Rows<W> {
             #[inline(always)]
             move || {
                 let digits = &self.isa.words(y.unwrap_or(x)).as_chunks().0[..self.limbs];
-                let sum = self.sum_rows(x, digits);
-                cut::<W, V>(self.isa, x, sum, self.isa.splat(LIMB_MASK));
+                let mut sum = self.sum_rows(x, digits);
+                cut::<W>(self.isa, x, &mut sum, self.isa.splat(LIMB_MASK));
+            },
+        );
+    }
+
+    /// The method of [`Self::sum_rows`], in loops.
+    fn multiply_in_memory(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
+        let (isa, limbs, moduli, sum) = (self.isa, self.limbs, &self.moduli, &mut self.sum[..]);
+        isa.enable(
+            #[inline(always)]
+            move || {
+                let (zero, vectors) = (isa.splat(0), sum.len());
+                let (a, inverse) = (&x[..vectors], &moduli.inverse_of_radix[..vectors]);
+                let digits = &isa.words(y.unwrap_or(x)).as_chunks::<W>().0[..limbs];
+                let (mut digit, mut taken) = (isa.spread(&digits[0]), zero);
+                for v in 0..vectors {
+                    sum[v] = isa.add_low_product(zero, a[v], digit);
+                }
+                for next_digit in &digits[1..] {
+                    let (next_digit, next_taken) =
+                        (isa.spread(next_digit), lowest::<W>(isa, sum[0]));
+                    lower_all::<W>(
+                        isa,
+                        sum,
+                        #[inline(always)]
+                        |v, sum| {
+                            let (a, inverse) = (a[v], inverse[v]);
+                            let sum = isa.add_low_product(
+                                isa.add_high_product(sum, a, digit),
+                                a,
+                                next_digit,
+                            );
+                            isa.add_low_product(
+                                isa.add_high_product(sum, inverse, taken),
+                                inverse,
+                                next_taken,
+                            )
+                        },
+                    );
+                    (digit, taken) = (next_digit, next_taken);
+                }
+                let (m, quotient) = (
+                    &moduli.value[..vectors],
+                    isa.add_low_product(zero, sum[0], moduli.negated_inverse[0]),
+                );
+                let quotient = lowest::<W>(isa, quotient);
+                for v in 0..vectors {
+                    sum[v] = isa.add_low_product(sum[v], m[v], quotient);
+                }
+                lower_all::<W>(
+                    isa,
+                    sum,
+                    #[inline(always)]
+                    |v, sum| {
+                        let sum = isa.add_high_product(
+                            isa.add_high_product(sum, a[v], digit),
+                            inverse[v],
+                            taken,
+                        );
+                        isa.add_high_product(sum, m[v], quotient)
+                    },
+                );
+                cut::<W>(isa, x, sum, isa.splat(LIMB_MASK));
             },
         );
     }
@@ -88,20 +148,20 @@ impl<const W: usize> Rows<W> {
             sum[v] = isa.add_low_product(zero, a[v], digit);
         });
         for next_digit in &digits[1..] {
-            let (next_digit, next_taken) = (isa.spread(next_digit), self.lowest(sum[0]));
+            let (next_digit, next_taken) = (isa.spread(next_digit), lowest::<W>(isa, sum[0]));
             each!(v < V => {
                 // Summed apart, since they need not wait for the row before.
                 let (a, inverse) = (self.operand::<V>(&a[v]), self.operand::<V>(&inverse[v]));
                 let beside =
                     isa.add_low_product(isa.add_high_product(zero, a, digit), a, next_digit);
                 let beside = isa.add_high_product(beside, inverse, taken);
-                let lowered = isa.add(lowered::<W, V>(isa, &sum, v), beside);
+                let lowered = isa.add(lowered::<W>(isa, &sum, v), beside);
                 sum[v] = isa.add_low_product(lowered, inverse, next_taken);
             });
             (digit, taken) = (next_digit, next_taken);
         }
         let quotient =
-            self.lowest(isa.add_low_product(zero, sum[0], self.moduli.negated_inverse[0]));
+            lowest::<W>(isa, isa.add_low_product(zero, sum[0], self.moduli.negated_inverse[0]));
         each!(v < V => {
             sum[v] = isa.add_low_product(sum[v], isa.reload(&m[v]), quotient);
         });
@@ -109,7 +169,7 @@ impl<const W: usize> Rows<W> {
             let beside = isa.add_high_product(zero, self.operand::<V>(&a[v]), digit);
             let beside = isa.add_high_product(beside, self.operand::<V>(&inverse[v]), taken);
             let beside = isa.add_high_product(beside, isa.reload(&m[v]), quotient);
-            sum[v] = isa.add(lowered::<W, V>(isa, &sum, v), beside);
+            sum[v] = isa.add(lowered::<W>(isa, &sum, v), beside);
         });
         sum
     }
@@ -119,15 +179,25 @@ impl<const W: usize> Rows<W> {
     fn operand<const V: usize>(&self, vector: &Zmm) -> Zmm {
         if V <= 5 { *vector } else { self.isa.reload(vector) }
     }
-
-    /// The lowest limb of each job, in every place of a vector.
-    #[inline(always)]
-    fn lowest(&self, vector: Zmm) -> Zmm {
-        self.isa.permute(vector, vector, const { repeating(W) })
-    }
 }
 
-const fn repeating(jobs: usize) -> [u64; 8] {
-    let last = jobs as u64 - 1;
-    [0, last, 0, last, 0, last, 0, last]
+/// Takes the lowest limb off `sum`, and passes each of its vectors through `add`.
+#[inline(always)]
+fn lower_all<const W: usize>(isa: Avx512Ifma, sum: &mut [Zmm], add: impl Fn(usize, Zmm) -> Zmm) {
+    let last = sum.len() - 1;
+    sum[0] = add(0, lowered::<W>(isa, sum, 0));
+    let mut vector = sum[1];
+    for v in 1..last {
+        let above = isa.reload(&sum[v + 1]);
+        sum[v] = add(v, isa.permute(vector, above, const { counting_from(W) }));
+        vector = above;
+    }
+    sum[last] = add(last, lowered::<W>(isa, sum, last));
+}
+
+/// The lowest limb of each job, in every place of a vector.
+#[inline(always)]
+fn lowest<const W: usize>(isa: Avx512Ifma, vector: Zmm) -> Zmm {
+    let last = W as u64 - 1;
+    isa.permute(vector, vector, [0, last, 0, last, 0, last, 0, last])
 }

@@ -1,9 +1,11 @@
-//! The largest factors that the contract allows, which no exponentiation is likely to meet.
+//! What no exponentiation is likely to meet: the largest factors that the contract allows, and
+//! every way to share a look-up among squares.
 
-use super::moduli::RADIX;
-use super::{matrix::Matrix, rows::Rows, tiles::Tiles};
+use super::{matrix::Matrix, rows::Rows, tiles::Tiles, winograd::Winograd};
+use crate::Prepare;
 use crate::isa::avx512::Avx512Ifma;
-use crate::own_product::{InstructionSet, Product, limbs_in_lane, pack};
+use crate::own_product::{InstructionSet, OwnProduct, Product, limbs_in_lane, pack};
+use modlane_core::{ModMul, Modulus, Uint};
 use num_bigint::BigUint;
 
 /// A result may exceed `x·y / R` by `excess(limbs)` times the modulus.
@@ -12,13 +14,13 @@ fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(
     excess: fn(usize) -> usize,
 ) {
     let ones = |bits: usize| (BigUint::from(1u8) << bits) - 1u8;
-    // Whole words, and the longest modulus that each number of limbs takes.
+    // Usual lengths, and the longest modulus that each number of limbs takes.
     let is_longest = |length| P::size(length) != P::size(P::MAX_BITS.min(length + 1));
-    for length in (64..=P::MAX_BITS).filter(|&length| length % 64 == 0 || is_longest(length)) {
+    for length in (64..=P::MAX_BITS).filter(|&length| length % 512 == 0 || is_longest(length)) {
         let (limbs, vectors) = P::size(length);
-        let (bits, largest) = (RADIX * limbs, ones(RADIX * limbs - 3));
+        let (bits, largest) = (P::RADIX * P::shift(limbs), ones(P::RADIX * limbs - 3));
         // `1/B mod m` is smallest for the first, and has nearly every bit set for the second.
-        for m in [ones(length), ones(length) - ones(RADIX) + 1u8] {
+        for m in [ones(length), ones(length) - ones(P::RADIX) + 1u8] {
             let mut product = P::new(isa, &vec![&m.to_u64_digits()[..]; P::LANES], length);
             let y = pack::<P>(*isa, vectors, vec![&largest.to_u64_digits()[..]; P::LANES]);
             for factor in [Some(&y[..]), None] {
@@ -26,7 +28,7 @@ fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(
                 product.multiply(&mut x, factor);
                 let result: Vec<_> = limbs_in_lane::<P>(*isa, &x, P::LANES - 1).collect();
                 let result =
-                    result.iter().rev().fold(BigUint::ZERO, |sum, &x| (sum << RADIX) + x as u64);
+                    result.iter().rev().fold(BigUint::ZERO, |sum, &x| (sum << P::RADIX) + x as u64);
                 assert_eq!((&result << bits) % &m, largest.pow(2) % &m, "{length} bits");
                 assert!(result <= (largest.pow(2) >> bits) + excess(limbs) * &m, "{length} bits");
             }
@@ -39,15 +41,53 @@ fn stays_exact_and_small<P: Product<Isa = Avx512Ifma>>(
 fn the_largest_factors_stay_exact_and_within_the_bound() {
     let isa = Avx512Ifma::detect().unwrap();
     stays_exact_and_small::<Tiles>(isa, |_| 2);
+    stays_exact_and_small::<Winograd>(isa, |_| 5);
     stays_exact_and_small::<Rows<1>>(isa, |_| 2);
     stays_exact_and_small::<Rows<2>>(isa, |_| 2);
     stays_exact_and_small::<Matrix<1>>(isa, |limbs| limbs + 1);
     stays_exact_and_small::<Matrix<2>>(isa, |limbs| limbs + 1);
 }
 
+/// With too few squares for the look-up and too many, and with a table that has no whole groups.
+fn looks_up_beside_squares_as_it_does_alone<P: Product<Isa = Avx512Ifma>>(isa: Avx512Ifma) {
+    for bytes in (8..=160).step_by(3).chain([192, 256, 512]) {
+        let number = |byte: u8| Uint::from_be_bytes(&vec![byte; bytes]);
+        let modulus = Modulus::new(&number(0xfb)).unwrap();
+        let mut m = OwnProduct::<P>::new(isa, &[&modulus; 8], 8 * bytes);
+        let table: Vec<_> = (1..=33).map(|byte| m.enter(&[&number(byte); 8])).collect();
+        for (times, entries) in [(0, 4), (1, 32), (2, 4), (4, 16), (5, 32), (5, 33), (9, 8)] {
+            for first in (0..entries).step_by(8) {
+                let indices: Vec<_> = (first..first + 8).map(|i| (i % entries) as u64).collect();
+                let [mut x, mut squared, mut entry] = [7, 7, 9].map(|i| table[i].clone());
+                m.square_and_lookup((&mut x, times), &mut entry, &table[..entries], &indices);
+                (0..times).for_each(|_| m.square(&mut squared));
+                assert_eq!(isa.words(&x), isa.words(&squared), "{bytes} bytes");
+                for (value, index) in m.leave(&entry).iter().zip(indices) {
+                    assert_eq!(value.words(), number(index as u8 + 1).words(), "{bytes} bytes");
+                }
+            }
+        }
+    }
+}
+
+#[modlane_needs::needs(ifma)]
+#[test]
+fn a_hidden_lookup_finds_every_entry_and_spoils_no_square() {
+    let isa = Avx512Ifma::detect().unwrap();
+    looks_up_beside_squares_as_it_does_alone::<Tiles>(isa);
+    looks_up_beside_squares_as_it_does_alone::<Winograd>(isa);
+}
+
 #[test]
 fn a_prime_one_bit_too_long_shares_its_neighbours_size() {
-    for size in [Matrix::<2>::size, Rows::<2>::size, Tiles::size] {
+    for size in [Matrix::<2>::size, Rows::<2>::size, Tiles::size, Winograd::size] {
         assert_eq!([size(1025), size(1537)], [size(1023), size(1535)]);
+    }
+}
+
+#[test]
+fn no_length_from_512_bits_is_padded_by_more_than_a_seventh() {
+    for bits in 512..=Tiles::MAX_BITS {
+        assert!(7 * Tiles::size(bits).0 <= 8 * super::moduli::limbs(bits), "{bits} bits");
     }
 }

@@ -1,34 +1,54 @@
-//! Eight exponentiations, one to a lane, in tiles of ten limbs by ten.
+//! Eight exponentiations, one to a lane, in square tiles of about ten limbs.
 //!
-//! One factor's ten limbs and a window of ten columns stay in registers. Each limb of the other
-//! factor makes a row of twenty multiplications, after which the window slides up by a column.
+//! A tile of one factor's limbs and a window of as many columns stay in registers. Each limb of the
+//! other factor makes a row of multiplications, after which the window slides up by a column.
 //! Both halves of a product go straight to their columns, so a tile has no other arithmetic.
 //!
 //! The multiplier ignores the top twelve bits of a factor, so limbs are never masked.
 
-use super::moduli::{LIMB_MASK, MAX_BITS, Moduli, RADIX, limbs};
+use super::across::each;
+use super::moduli::{LIMB_MASK, Moduli, RADIX, limbs};
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512Ifma, Zmm};
-use crate::own_product::{Product, Residue, zeroed};
-use crate::unrolled::unrolled;
+use crate::own_product::{Lookup, Product, Residue, zeroed};
+use crate::unrolled::as_constant;
+use modlane_core::MAX_MODULUS_BITS;
 
-/// Ten sums hide the multiplier's latency, and ten limbs hold 512 bits with room to spare.
-const TILE: usize = 10;
-
-type Tile = [Zmm; TILE];
+/// The sides of tiles, the best first. Ten sums hide the multiplier's latency, and longer rows take
+/// more code. With all of them, no length is rounded up by more than a seventh.
+const SIDES: [usize; 7] = [RSA_SIDE, 9, 11, 12, 8, 13, 7];
+/// That of every multiple of 512 bits up to 4096. It has more code, which hides look-ups.
+const RSA_SIDE: usize = 10;
 
 // For each limb, a column takes four halves of products. It must never wrap.
-const _: () = assert!(4 * limbs(MAX_BITS).next_multiple_of(TILE) + 1 < 1 << (64 - RADIX));
+const _: () = assert!(4 * (limbs(MAX_MODULUS_BITS) + 13) + 1 < 1 << (64 - RADIX));
 
-/// A loop over a tile.
-macro_rules! each {
-    ($i:ident => $body:block) => {
-        unrolled!($i in [0 1 2 3 4 5 6 7 8 9] $body)
+/// The side that pads a modulus of this length least.
+fn side(bits: usize) -> usize {
+    let least = SIDES.into_iter().min_by_key(|&side| limbs(bits).next_multiple_of(side));
+    least.expect("there are sides")
+}
+
+/// A loop over the rows of a tile. Each takes a step of the look-up, while that lasts.
+macro_rules! each_beside {
+    ($lookup:ident, $j:ident < $end:ident => $body:block) => {
+        let run = match &mut $lookup {
+            Some(lookup) => lookup.next_run($end),
+            None => None,
+        };
+        match run {
+            Some(mut run) => each!($j < $end => {
+                $body
+                run.step($j);
+            }),
+            None => each!($j < $end => $body),
+        }
     };
 }
 
 pub struct Tiles {
     isa: Avx512Ifma,
+    side: usize,
     moduli: Moduli,
     /// The product, as sums with no carries between them.
     columns: Residue,
@@ -40,37 +60,44 @@ impl Product for Tiles {
     type Isa = Avx512Ifma;
     const LANES: usize = 8;
     const RADIX: usize = RADIX;
-    const MAX_BITS: usize = MAX_BITS;
-    const ENTRIES_PER_LIMB: usize = 1;
+    const MAX_BITS: usize = MAX_MODULUS_BITS;
 
     fn size(bits: usize) -> (usize, usize) {
-        let limbs = limbs(bits).next_multiple_of(TILE);
+        let limbs = limbs(bits).next_multiple_of(side(bits));
         (limbs, limbs)
     }
 
     fn new(isa: Avx512Ifma, moduli: &[&[u64]], bits: usize) -> Self {
-        let (limbs, _) = Self::size(bits);
+        let (limbs, side) = (Self::size(bits).0, side(bits));
         Self {
             isa,
-            moduli: Moduli::new::<Self>(isa, limbs + TILE, moduli),
+            side,
+            moduli: Moduli::new::<Self>(isa, limbs + side, moduli),
             columns: zeroed(*isa, 2 * limbs),
-            zeros: zeroed(*isa, TILE),
+            zeros: zeroed(*isa, side),
         }
     }
 
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
-        let (isa, x, columns) = (self.isa, x.as_chunks_mut().0, self.columns.as_chunks_mut().0);
-        let (zeros, moduli) = (&self.zeros.as_chunks().0[0], &self.moduli);
-        let (m, inverse) = (moduli.value.as_chunks().0, moduli.inverse_of_radix.as_chunks().0);
-        isa.enable(
+        as_constant!(self.side, T in [7 8 9 10 11 12 13] => self.multiply_in::<T>(x, y))
+    }
+
+    fn entries_per_limb(&self) -> usize {
+        if self.hides_lookups() { 5 } else { 1 }
+    }
+
+    fn hides_lookups(&self) -> bool {
+        self.side == RSA_SIDE
+    }
+
+    fn square_beside(&mut self, x: &mut [Zmm], times: usize, lookup: &mut Lookup<'_>) {
+        self.isa.enable(
             #[inline(always)]
-            move || {
-                match y {
-                    Some(y) => multiply(isa, columns, x, y.as_chunks().0, zeros),
-                    None => square(isa, columns, x, zeros),
+            || {
+                for _ in 0..times {
+                    self.run::<RSA_SIDE>(x, None, Some(lookup));
                 }
-                let lowest = fold(isa, columns, &inverse[..x.len()]);
-                finish(isa, x, lowest, &columns[x.len()..], m, moduli.negated_inverse[0]);
+                lookup.finish(RSA_SIDE);
             },
         );
     }
@@ -94,16 +121,51 @@ impl Product for Tiles {
     }
 }
 
+impl Tiles {
+    #[inline(never)]
+    fn multiply_in<const T: usize>(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
+        self.isa.enable(
+            #[inline(always)]
+            || self.run::<T>(x, y, None),
+        );
+    }
+
+    #[inline(always)]
+    fn run<const T: usize>(
+        &mut self,
+        x: &mut [Zmm],
+        y: Option<&[Zmm]>,
+        lookup: Option<&mut Lookup<'_>>,
+    ) {
+        let (isa, x, columns) =
+            (self.isa, x.as_chunks_mut::<T>().0, self.columns.as_chunks_mut().0);
+        let (zeros, moduli) = (&self.zeros.as_chunks().0[0], &self.moduli);
+        let (m, inverse) = (moduli.value.as_chunks().0, moduli.inverse_of_radix.as_chunks().0);
+        match y {
+            Some(y) => multiply(isa, columns, x, y.as_chunks().0, zeros),
+            None => square(isa, columns, x, zeros),
+        }
+        let lowest = fold(isa, columns, &inverse[..x.len()], lookup);
+        finish(isa, x, lowest, &columns[x.len()..], m, moduli.negated_inverse[0]);
+    }
+}
+
 /// `columns = a·b`.
 #[inline(always)]
-fn multiply(isa: Avx512Ifma, columns: &mut [Tile], a: &[Tile], b: &[Tile], zeros: &Tile) {
+fn multiply<const T: usize>(
+    isa: Avx512Ifma,
+    columns: &mut [[Zmm; T]],
+    a: &[[Zmm; T]],
+    b: &[[Zmm; T]],
+    zeros: &[Zmm; T],
+) {
     for (strip, a) in a.iter().enumerate() {
-        let (a, columns) = (load(isa, a), &mut columns[strip..=strip + b.len()]);
+        let columns = &mut columns[strip..=strip + b.len()];
         let mut window = load(isa, if strip == 0 { zeros } else { &columns[0] });
         for k in 0..b.len() {
             let (out, next) = step(columns, k);
             let next = if strip == 0 || k + 1 == b.len() { zeros } else { next };
-            sweep::<false>(isa, &mut window, &a, &b[k], out, next);
+            sweep::<T, false>(isa, &mut window, a, &b[k], out, next);
         }
         store(isa, &mut columns[b.len()], &window);
     }
@@ -111,24 +173,29 @@ fn multiply(isa: Avx512Ifma, columns: &mut [Tile], a: &[Tile], b: &[Tile], zeros
 
 /// `columns = a·a`, with each cross product made once.
 #[inline(always)]
-fn square(isa: Avx512Ifma, columns: &mut [Tile], a: &[Tile], zeros: &Tile) {
+fn square<const T: usize>(
+    isa: Avx512Ifma,
+    columns: &mut [[Zmm; T]],
+    a: &[[Zmm; T]],
+    zeros: &[Zmm; T],
+) {
     for strip in 0..a.len() {
         let (b, columns) = (&a[strip..], &mut columns[2 * strip..=strip + a.len()]);
-        let a = load(isa, &b[0]);
+        let a = &b[0];
         let mut window = load(isa, if strip == 0 { zeros } else { &columns[0] });
         let (out, next) = step(columns, 0);
         let next = if strip == 0 || b.len() == 1 { zeros } else { next };
-        sweep::<true>(isa, &mut window, &a, &b[0], out, next);
+        sweep::<T, true>(isa, &mut window, a, &b[0], out, next);
         for k in 1..b.len() {
             let (out, next) = step(columns, k);
             let next = if strip == 0 || k + 1 == b.len() { zeros } else { next };
-            sweep::<false>(isa, &mut window, &a, &b[k], out, next);
+            sweep::<T, false>(isa, &mut window, a, &b[k], out, next);
         }
         store(isa, &mut columns[b.len()], &window);
 
         // No later strip reaches these two tiles. A doubled limb would not fit the multiplier.
         let done = columns[..2].as_flattened_mut();
-        each!(i => {
+        each!(i < T => {
             let (low, high) = (isa.reload(&done[2 * i]), isa.reload(&done[2 * i + 1]));
             isa.put(&mut done[2 * i], isa.add_low_product(isa.add(low, low), a[i], a[i]));
             isa.put(&mut done[2 * i + 1], isa.add_high_product(isa.add(high, high), a[i], a[i]));
@@ -139,13 +206,18 @@ fn square(isa: Avx512Ifma, columns: &mut [Tile], a: &[Tile], zeros: &Tile) {
 /// Adds `1/B mod m` times each column below the top one of the low half, a column further up.
 /// Those columns are spent, and what that top one has become is returned.
 #[inline(always)]
-fn fold(isa: Avx512Ifma, columns: &mut [Tile], inverse: &[Tile]) -> Zmm {
+fn fold<const T: usize>(
+    isa: Avx512Ifma,
+    columns: &mut [[Zmm; T]],
+    inverse: &[[Zmm; T]],
+    mut lookup: Option<&mut Lookup<'_>>,
+) -> Zmm {
     // A strip takes the last column of the tile before, so the first strip has no first row.
     let mut taken = isa.splat(0);
     for strip in 0..inverse.len() {
         let (digits, columns) = columns[strip..=strip + inverse.len()].split_at_mut(1);
         let (mut window, first) = (load(isa, &digits[0]), load(isa, &inverse[0]));
-        each!(j => {
+        each_beside!(lookup, j < T => {
             isa.put(&mut digits[0][j], taken);
             if j > 0 || strip > 0 {
                 window[j] = isa.add(window[j], isa.shift_right(taken, RADIX));
@@ -156,7 +228,7 @@ fn fold(isa: Avx512Ifma, columns: &mut [Tile], inverse: &[Tile]) -> Zmm {
         });
         for (k, a) in inverse[1..].iter().enumerate() {
             let (a, (out, next)) = (load(isa, a), step(columns, k));
-            each!(j => {
+            each_beside!(lookup, j < T => {
                 let column = if j > 0 || strip > 0 {
                     row(isa, &mut window, j, &a, isa.reload(&digits[0][j]), &next[j])
                 } else {
@@ -172,12 +244,12 @@ fn fold(isa: Avx512Ifma, columns: &mut [Tile], inverse: &[Tile]) -> Zmm {
 
 /// The Montgomery step that clears the column `lowest`, and the carries of those above it.
 #[inline(always)]
-fn finish(
+fn finish<const T: usize>(
     isa: Avx512Ifma,
-    out: &mut [Tile],
+    out: &mut [[Zmm; T]],
     lowest: Zmm,
-    above: &[Tile],
-    m: &[Tile],
+    above: &[[Zmm; T]],
+    m: &[[Zmm; T]],
     inverse: Zmm,
 ) {
     let quotient = isa.add_low_product(isa.splat(0), lowest, inverse);
@@ -186,7 +258,7 @@ fn finish(
     for (k, (out, above)) in out.iter_mut().zip(above).enumerate() {
         // `m` has a tile of zeros on top.
         let m = &m[k..k + 2].as_flattened()[1..];
-        each!(i => {
+        each!(i < T => {
             let column = isa.add_high_product(isa.reload(&above[i]), below, quotient);
             below = isa.reload(&m[i]);
             sum = isa.add(isa.add_low_product(column, below, quotient), isa.shift_right(sum, RADIX));
@@ -195,18 +267,19 @@ fn finish(
     }
 }
 
-/// Adds `a·b` to the window, which leaves its ten columns in `out` and slides over `next`.
+/// Adds `a·b` to the window, which leaves its columns in `out` and slides over `next`.
 /// A `TRIANGLE` has only the products of each limb of `b` with lower limbs of `a`.
 #[inline(always)]
-fn sweep<const TRIANGLE: bool>(
+fn sweep<const T: usize, const TRIANGLE: bool>(
     isa: Avx512Ifma,
-    window: &mut Tile,
-    a: &Tile,
-    b: &Tile,
-    out: &mut Tile,
-    next: &Tile,
+    window: &mut [Zmm; T],
+    a: &[Zmm; T],
+    b: &[Zmm; T],
+    out: &mut [Zmm; T],
+    next: &[Zmm; T],
 ) {
-    each!(j => {
+    let a = load(isa, a);
+    each!(j < T => {
         let (a, b) = if TRIANGLE { (&a[..j], a[j]) } else { (&a[..], isa.reload(&b[j])) };
         let column = row(isa, window, j, a, b, &next[j]);
         isa.put(&mut out[j], column);
@@ -215,14 +288,21 @@ fn sweep<const TRIANGLE: bool>(
 
 /// Adds `a·b` to the window from place `j` on. Returns that column, whose place `next` takes.
 #[inline(always)]
-fn row(isa: Avx512Ifma, window: &mut Tile, j: usize, a: &[Zmm], b: Zmm, next: &Zmm) -> Zmm {
+fn row<const T: usize>(
+    isa: Avx512Ifma,
+    window: &mut [Zmm; T],
+    j: usize,
+    a: &[Zmm],
+    b: Zmm,
+    next: &Zmm,
+) -> Zmm {
     for (i, &a) in a.iter().enumerate() {
-        let place = &mut window[(j + i) % TILE];
+        let place = &mut window[(j + i) % T];
         *place = isa.add_low_product(*place, a, b);
     }
     let column = core::mem::replace(&mut window[j], isa.reload(next));
     for (i, &a) in a.iter().enumerate() {
-        let place = &mut window[(j + i + 1) % TILE];
+        let place = &mut window[(j + i + 1) % T];
         *place = isa.add_high_product(*place, a, b);
     }
     column
@@ -230,20 +310,20 @@ fn row(isa: Avx512Ifma, window: &mut Tile, j: usize, a: &[Zmm], b: Zmm, next: &Z
 
 /// The tile that the window is on, and the one that it slides over.
 #[inline(always)]
-fn step(columns: &mut [Tile], k: usize) -> (&mut Tile, &Tile) {
+fn step<const T: usize>(columns: &mut [[Zmm; T]], k: usize) -> (&mut [Zmm; T], &[Zmm; T]) {
     let (done, rest) = columns.split_at_mut(k + 1);
     (&mut done[k], &rest[0])
 }
 
 /// Limb by limb, or the compiler calls `memcpy`.
 #[inline(always)]
-fn load(isa: Avx512Ifma, tile: &Tile) -> Tile {
-    let mut limbs = [isa.splat(0); TILE];
-    each!(i => { limbs[i] = isa.reload(&tile[i]) });
+fn load<const T: usize>(isa: Avx512Ifma, tile: &[Zmm; T]) -> [Zmm; T] {
+    let mut limbs = [isa.splat(0); T];
+    each!(i < T => { limbs[i] = isa.reload(&tile[i]) });
     limbs
 }
 
 #[inline(always)]
-fn store(isa: Avx512Ifma, tile: &mut Tile, limbs: &Tile) {
-    each!(i => { isa.put(&mut tile[i], limbs[i]) });
+fn store<const T: usize>(isa: Avx512Ifma, tile: &mut [Zmm; T], limbs: &[Zmm; T]) {
+    each!(i < T => { isa.put(&mut tile[i], limbs[i]) });
 }

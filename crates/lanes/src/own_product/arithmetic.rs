@@ -1,10 +1,11 @@
 use super::layout::{limbs_in_lane, pack, zeroed};
+use super::lookup::Lookup;
 use super::product::{Product, Residue};
 use crate::convert;
 use crate::declare::Prepare;
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512, Zmm};
-use crate::scan::{halves, scan};
+use crate::scan::{Indices, halves, scan};
 use core::iter::repeat_n;
 use modlane_core::radix::Radix;
 use modlane_core::{ModMul, Modulus, Uint, limbs};
@@ -36,7 +37,7 @@ impl<P: Product> Prepare for OwnProduct<P> {
         let (r_squared, weight) = (zeroed(isa, 0), None);
         let mut arithmetic =
             Self { isa, words, limbs, vectors, moduli: owned, product, r_squared, weight };
-        let radix = Radix { bits: P::RADIX * limbs, factor_bits: P::RADIX * limbs - 4 };
+        let radix = Radix { bits: P::RADIX * P::shift(limbs), factor_bits: P::RADIX * limbs - 4 };
         let pack = |values: &[&[u64]]| pack::<P>(isa, vectors, values.iter().copied());
         arithmetic.r_squared = radix.squared(&mut arithmetic, moduli, &pack);
         arithmetic
@@ -54,6 +55,12 @@ impl<P: Product> OwnProduct<P> {
         let mut x = pack::<P>(self.isa, self.vectors, values);
         self.product.multiply(&mut x, Some(&self.r_squared));
         x
+    }
+
+    #[inline(always)]
+    fn in_lanes(&self, indices: &[u64]) -> Zmm {
+        let index = |i: usize| indices[i % P::LANES];
+        self.isa.load(&core::array::from_fn(|i| halves(index(i), index(i + 8))))
     }
 
     fn new_weight(&mut self) -> Residue {
@@ -95,9 +102,25 @@ impl<P: Product> ModMul for OwnProduct<P> {
     }
 
     fn lookup(&mut self, out: &mut Residue, table: &[Residue], indices: &[u64]) {
-        let index = |i: usize| indices[i % P::LANES];
-        let indices = core::array::from_fn(|i| halves(index(i), index(i + 8)));
-        scan(self.isa, 0, out, table, self.isa.load(&indices));
+        scan(self.isa, 0, out, table, self.in_lanes(indices));
+    }
+
+    fn square_and_lookup(
+        &mut self,
+        (x, times): (&mut Residue, usize),
+        out: &mut Residue,
+        table: &[Residue],
+        indices: &[u64],
+    ) {
+        let (true, (groups, [])) = (self.product.hides_lookups(), table.as_chunks()) else {
+            (0..times).for_each(|_| self.square(x));
+            return self.lookup(out, table, indices);
+        };
+        let mut lookup = self.isa.enable(
+            #[inline(always)]
+            || Lookup::new(Indices(self.isa, self.in_lanes(indices)), out, groups),
+        );
+        self.product.square_beside(x, times, &mut lookup);
     }
 
     fn leave(&mut self, x: &Residue) -> Vec<Uint> {
@@ -111,7 +134,7 @@ impl<P: Product> ModMul for OwnProduct<P> {
 
     fn window(&self, exponent_bits: usize) -> usize {
         let cost = |window: &usize| {
-            let (product, entries) = (P::ENTRIES_PER_LIMB * self.limbs, 1 << window);
+            let (product, entries) = (self.product.entries_per_limb() * self.limbs, 1 << window);
             exponent_bits.div_ceil(*window) * (product + entries) + entries * product
         };
         (1..=5).min_by_key(cost).unwrap_or(1)

@@ -5,10 +5,12 @@
 
 mod arithmetic;
 mod layout;
+mod lookup;
 mod product;
 
 pub use crate::isa::InstructionSet;
 pub use crate::isa::avx512::{Avx512, Zmm};
 pub use arithmetic::OwnProduct;
 pub use layout::{limbs_in_lane, negated_inverses, pack, zeroed};
+pub use lookup::{Lookup, Run};
 pub use product::{Product, Residue};

@@ -1,3 +1,4 @@
+use super::lookup::Lookup;
 use crate::buffer::Buffer;
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512, Zmm};
@@ -19,19 +20,31 @@ pub trait Product: Send + 'static {
     const RADIX: usize;
     /// The longest modulus.
     const MAX_BITS: usize;
-    /// A product takes as long as a scan of this many table entries for each limb.
-    const ENTRIES_PER_LIMB: usize;
 
     /// The limbs and the vectors of a residue, for a modulus of this many bits.
     fn size(bits: usize) -> (usize, usize);
+    /// R is the radix to this power, which is at least `limbs`.
+    fn shift(limbs: usize) -> usize {
+        limbs
+    }
     /// Takes a modulus for each lane, of at most `bits` bits.
     fn new(isa: Self::Isa, moduli: &[&[u64]], bits: usize) -> Self;
     /// The vectors that it holds for such moduli. The default allows for six residues.
     fn held(bits: usize) -> usize {
         6 * Self::size(bits).1
     }
+    /// A product takes as long as a scan of this many table entries for each limb.
+    fn entries_per_limb(&self) -> usize;
     /// `x = x·y / R mod m`, or without `y` the same for `x·x`.
     fn multiply(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>);
+    /// Whether it has [`square_beside`](Self::square_beside) at its length.
+    fn hides_lookups(&self) -> bool {
+        false
+    }
+    /// Squares `x` so many times, beside the whole of a look-up.
+    fn square_beside(&mut self, _x: &mut [Zmm], _times: usize, _lookup: &mut Lookup<'_>) {
+        unreachable!("it hides no look-up")
+    }
     /// `x = x + y mod m`, for two results of `multiply`.
     fn add(&mut self, x: &mut [Zmm], y: &[Zmm]);
     /// `one = x / R mod m`, below `2m`, where `one` is 1 in each lane.

@@ -7,7 +7,7 @@ const ODD: Moduli = Moduli { max_bits: 4096, even: false };
 const PORTABLE: Rate = Rate { moduli: ANY, ..row(1, UNIT) };
 
 const fn row(jobs: usize, cost: u32) -> Rate {
-    Rate { jobs, moduli: ODD, costs: [[cost; _]; _] }
+    Rate { jobs, moduli: ODD, costs: [[cost; _]; _], made_for: &[] }
 }
 
 fn planner(rows: &[Rate]) -> Planner<'_> {
@@ -53,6 +53,14 @@ fn portable_takes_what_the_others_refuse() {
 }
 
 #[test]
+fn a_kernel_made_for_a_few_lengths_gets_only_moduli_that_nearly_fill_it() {
+    let rows = [row(1, 1000), Rate { made_for: &[1028, 1652], ..row(1, 800) }];
+    let lengths = [576, 896, 960, 1024, 1088, 1344, 1408, 1536, 2048];
+    let chosen = lengths.map(|bits| planner(&rows).main_row(power(bits), 1));
+    assert_eq!(chosen, [0, 0, 1, 1, 0, 0, 1, 1, 1]);
+}
+
+#[test]
 fn a_signature_is_a_lane_for_each_prime() {
     let rows = [row(1, 300), row(2, 400), row(8, 1000)];
     let [task] = &planner(&rows).plan(&[signature(2048, 3); 3], 1)[..] else { panic!() };
@@ -65,7 +73,7 @@ fn every_family_gets_the_cheapest_of_all_plans() {
     let rates = |family: Family, arch| -> Vec<_> {
         let rows = ROWS.iter().filter(|row| !row.is_device());
         (rows.filter(|row| row.detection.arch.is_none_or(|own| own == arch)))
-            .map(|row| Rate { jobs: row.jobs, moduli: row.moduli, costs: family.costs(row.costs) })
+            .map(|row| Rate::of(row, family))
             .collect()
     };
     for rows in families.flat_map(|family| ["x86_64", "aarch64"].map(|arch| rates(family, arch))) {
