@@ -79,11 +79,16 @@ fn rows(engine: &modlane::Engine) -> (bool, bool) {
     (engine.lanes() > 1, engine.name() == "auto" || own.any(|row| row.jobs == 1))
 }
 
-/// `auto`, then each backend that runs here, or those that `BACKENDS` lists with commas.
+/// `auto`, then each backend that runs here, or the backends and kernels that `BACKENDS` lists with
+/// commas.
 fn engines() -> Vec<modlane::Engine> {
     use modlane::Engine;
+    let named = |name: &str| match modlane::table::ROWS.iter().find(|row| row.kernel == name) {
+        Some(row) if row.backend != name => Engine::from_shared((row.detection.open)().unwrap()),
+        _ => Engine::named(name).unwrap(),
+    };
     match std::env::var("BACKENDS") {
-        Ok(names) => names.split(',').map(|name| Engine::named(name).unwrap()).collect(),
+        Ok(names) => names.split(',').map(named).collect(),
         Err(_) => {
             ["auto"].into_iter().chain(modlane::backend_names()).flat_map(Engine::named).collect()
         }

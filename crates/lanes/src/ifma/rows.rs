@@ -19,8 +19,9 @@ pub struct Rows<const W: usize> {
     isa: Avx512Ifma,
     limbs: usize,
     moduli: Moduli,
-    /// A sum that is too long for the registers.
-    sum: Residue,
+    /// For a sum that is too long for the registers: itself, a factor and `1/B mod m`. In blocks of
+    /// their own, loads would now and then be mistaken for the stores 4 KiB away, and wait.
+    memory: Residue,
 }
 
 impl<const W: usize> Product for Rows<W> {
@@ -36,8 +37,8 @@ impl<const W: usize> Product for Rows<W> {
 
     fn new(isa: Avx512Ifma, moduli: &[&[u64]], bits: usize) -> Self {
         let (limbs, vectors) = Self::size(bits);
-        let sum = zeroed(*isa, if vectors > IN_REGISTERS { vectors } else { 0 });
-        Self { isa, limbs, moduli: Moduli::new::<Self>(isa, vectors, moduli), sum }
+        let memory = zeroed(*isa, if vectors > IN_REGISTERS { 3 * vectors } else { 0 });
+        Self { isa, limbs, moduli: Moduli::new::<Self>(isa, vectors, moduli), memory }
     }
 
     fn entries_per_limb(&self) -> usize {
@@ -58,7 +59,7 @@ impl<const W: usize> Product for Rows<W> {
     }
 
     fn wipe_scratch(&mut self) {
-        self.sum.fill(self.isa.splat(0));
+        self.memory.fill(self.isa.splat(0));
     }
 }
 
@@ -76,62 +77,34 @@ impl<const W: usize> Rows<W> {
 
     /// The method of [`Self::sum_rows`], in loops.
     fn multiply_in_memory(&mut self, x: &mut [Zmm], y: Option<&[Zmm]>) {
-        let (isa, limbs, moduli, sum) = (self.isa, self.limbs, &self.moduli, &mut self.sum[..]);
+        let (isa, limbs, moduli) = (self.isa, self.limbs, &self.moduli);
+        let memory = &mut self.memory.as_chunks_mut().0[..x.len()];
         isa.enable(
             #[inline(always)]
             move || {
-                let (zero, vectors) = (isa.splat(0), sum.len());
-                let (a, inverse) = (&x[..vectors], &moduli.inverse_of_radix[..vectors]);
+                let (zero, vectors) = (isa.splat(0), x.len());
                 let digits = &isa.words(y.unwrap_or(x)).as_chunks::<W>().0[..limbs];
                 let (mut digit, mut taken) = (isa.spread(&digits[0]), zero);
-                for v in 0..vectors {
-                    sum[v] = isa.add_low_product(zero, a[v], digit);
+                for (v, &inverse) in moduli.inverse_of_radix[..vectors].iter().enumerate() {
+                    memory[v] = [isa.add_low_product(zero, x[v], digit), x[v], inverse];
                 }
                 for next_digit in &digits[1..] {
-                    let (next_digit, next_taken) =
-                        (isa.spread(next_digit), lowest::<W>(isa, sum[0]));
-                    lower_all::<W>(
-                        isa,
-                        sum,
-                        #[inline(always)]
-                        |v, sum| {
-                            let (a, inverse) = (a[v], inverse[v]);
-                            let sum = isa.add_low_product(
-                                isa.add_high_product(sum, a, digit),
-                                a,
-                                next_digit,
-                            );
-                            isa.add_low_product(
-                                isa.add_high_product(sum, inverse, taken),
-                                inverse,
-                                next_taken,
-                            )
-                        },
-                    );
-                    (digit, taken) = (next_digit, next_taken);
+                    let next = [isa.spread(next_digit), lowest::<W>(isa, memory[0][0])];
+                    add_row::<W>(isa, memory, [digit, taken], next);
+                    [digit, taken] = next;
                 }
-                let (m, quotient) = (
-                    &moduli.value[..vectors],
-                    isa.add_low_product(zero, sum[0], moduli.negated_inverse[0]),
-                );
-                let quotient = lowest::<W>(isa, quotient);
+
+                let quotient = isa.add_low_product(zero, memory[0][0], moduli.negated_inverse[0]);
+                let (m, quotient) = (&moduli.value[..vectors], lowest::<W>(isa, quotient));
                 for v in 0..vectors {
-                    sum[v] = isa.add_low_product(sum[v], m[v], quotient);
+                    memory[v][0] = isa.add_low_product(memory[v][0], m[v], quotient);
                 }
-                lower_all::<W>(
-                    isa,
-                    sum,
-                    #[inline(always)]
-                    |v, sum| {
-                        let sum = isa.add_high_product(
-                            isa.add_high_product(sum, a[v], digit),
-                            inverse[v],
-                            taken,
-                        );
-                        isa.add_high_product(sum, m[v], quotient)
-                    },
-                );
-                cut::<W>(isa, x, sum, isa.splat(LIMB_MASK));
+                add_row::<W>(isa, memory, [digit, taken], [zero; 2]);
+                let sum = memory.as_flattened_mut();
+                for v in 0..vectors {
+                    sum[v] = isa.add_high_product(sum[3 * v], m[v], quotient);
+                }
+                cut::<W>(isa, x, &mut sum[..vectors], isa.splat(LIMB_MASK));
             },
         );
     }
@@ -181,18 +154,44 @@ impl<const W: usize> Rows<W> {
     }
 }
 
-/// Takes the lowest limb off `sum`, and passes each of its vectors through `add`.
+/// Takes the lowest limb off a sum in `memory`. Then adds the products of its two operands: the
+/// upper halves with `last`, and the lower halves with `next`.
 #[inline(always)]
-fn lower_all<const W: usize>(isa: Avx512Ifma, sum: &mut [Zmm], add: impl Fn(usize, Zmm) -> Zmm) {
-    let last = sum.len() - 1;
-    sum[0] = add(0, lowered::<W>(isa, sum, 0));
-    let mut vector = sum[1];
-    for v in 1..last {
-        let above = isa.reload(&sum[v + 1]);
-        sum[v] = add(v, isa.permute(vector, above, const { counting_from(W) }));
+fn add_row<const W: usize>(
+    isa: Avx512Ifma,
+    memory: &mut [[Zmm; 3]],
+    last: [Zmm; 2],
+    next: [Zmm; 2],
+) {
+    #[inline(always)]
+    fn add(isa: Avx512Ifma, place: &mut [Zmm; 3], mut sum: Zmm, last: [Zmm; 2], next: [Zmm; 2]) {
+        for i in 0..2 {
+            sum = isa.add_high_product(sum, place[1 + i], last[i]);
+            sum = isa.add_low_product(sum, place[1 + i], next[i]);
+        }
+        place[0] = sum;
+    }
+    let (top, mut vector) = (memory.len() - 1, memory[1][0]);
+    let first = lowered::<W>(isa, &[memory[0][0], vector], 0);
+    add(isa, &mut memory[0], first, last, next);
+    for v in 1..top {
+        let above = isa.reload(&memory[v + 1][0]);
+        add(
+            isa,
+            &mut memory[v],
+            isa.permute(vector, above, const { counting_from(W) }),
+            last,
+            next,
+        );
         vector = above;
     }
-    sum[last] = add(last, lowered::<W>(isa, sum, last));
+    add(
+        isa,
+        &mut memory[top],
+        isa.permute(vector, isa.splat(0), const { counting_from(W) }),
+        last,
+        next,
+    );
 }
 
 /// The lowest limb of each job, in every place of a vector.

@@ -16,9 +16,7 @@ use modlane_core::MAX_MODULUS_BITS;
 
 /// The sides of tiles, the best first. Ten sums hide the multiplier's latency, and longer rows take
 /// more code. With all of them, no length is rounded up by more than a seventh.
-const SIDES: [usize; 7] = [RSA_SIDE, 9, 11, 12, 8, 13, 7];
-/// That of every multiple of 512 bits up to 4096. It has more code, which hides look-ups.
-const RSA_SIDE: usize = 10;
+const SIDES: [usize; 7] = [10, 9, 8, 11, 12, 13, 7];
 
 // For each limb, a column takes four halves of products. It must never wrap.
 const _: () = assert!(4 * (limbs(MAX_MODULUS_BITS) + 13) + 1 < 1 << (64 - RADIX));
@@ -86,20 +84,21 @@ impl Product for Tiles {
         if self.hides_lookups() { 5 } else { 1 }
     }
 
+    /// Longer sides leave no registers for it.
     fn hides_lookups(&self) -> bool {
-        self.side == RSA_SIDE
+        self.side <= 10
     }
 
     fn square_beside(&mut self, x: &mut [Zmm], times: usize, lookup: &mut Lookup<'_>) {
-        self.isa.enable(
+        as_constant!(self.side, T in [7 8 9 10] => self.isa.enable(
             #[inline(always)]
             || {
                 for _ in 0..times {
-                    self.run::<RSA_SIDE>(x, None, Some(lookup));
+                    self.run::<T>(x, None, Some(lookup));
                 }
-                lookup.finish(RSA_SIDE);
+                lookup.finish(T);
             },
-        );
+        ))
     }
 
     fn add(&mut self, x: &mut [Zmm], y: &[Zmm]) {
