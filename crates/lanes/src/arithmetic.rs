@@ -65,15 +65,66 @@ impl<C: Columns> Prepare for InLanes<C> {
 }
 
 impl<C: Columns> InLanes<C> {
+    /// RSA-2048's primes on AVX2's doubles get code for their length alone. Their loops are so
+    /// short that finding the bounds would take a tenth of the time.
+    const HAS_KNOWN: bool = cfg!(target_arch = "x86_64") && C::PAIRED && C::Isa::LANES == 4;
+    const KNOWN: Shape = C::SHAPES[1024 / 64 - 1];
+
+    fn is_known(&self) -> bool {
+        let lengths = |shape: Shape| (shape.limbs, shape.rows, shape.passes);
+        lengths(self.shape) == lengths(Self::KNOWN)
+    }
+
+    /// The same lengths, as constants if it [is known](Self::is_known).
+    #[inline(always)]
+    fn fixed<const KNOWN: bool>(shape: Shape) -> Shape {
+        if KNOWN { Self::KNOWN } else { shape }
+    }
+
     /// `x = folded / R mod m`.
-    fn reduce(&mut self, x: &mut Residue<C>) {
-        let Shape { limbs, .. } = self.shape;
-        let (x, folded) = (&mut x[..limbs], &mut self.folded[..self.shape.shift() + limbs]);
-        let (c, reducer) = (&self.columns, &self.reducer);
+    fn reduce<const KNOWN: bool>(&mut self, x: &mut [Vector<C>]) {
+        let (c, shape, reducer, folded) =
+            (&self.columns, self.shape, &self.reducer, &mut self.folded[..]);
         c.isa().enable(
             #[inline(always)]
-            move || reducer.reduce(c, x, folded),
+            move || {
+                let shape = Self::fixed::<KNOWN>(shape);
+                reducer.reduce(
+                    c,
+                    shape.rows,
+                    &mut x[..shape.limbs],
+                    &mut folded[..shape.shift() + shape.limbs],
+                )
+            },
         );
+    }
+
+    fn mul_as<const KNOWN: bool>(&mut self, x: &mut [Vector<C>], b: &[Vector<C>]) {
+        let (c, shape, folded, a) = (&self.columns, self.shape, &mut self.folded[..], &x[..]);
+        c.isa().enable(
+            #[inline(always)]
+            move || {
+                let shape = Self::fixed::<KNOWN>(shape);
+                let (a, b) = (&a[..shape.limbs + PADDING], &b[..shape.limbs + PADDING]);
+                blocks::multiply(c, Self::product_space(c, shape, folded), a, b)
+            },
+        );
+        self.reduce::<KNOWN>(x);
+    }
+
+    fn square_as<const KNOWN: bool>(&mut self, x: &mut [Vector<C>]) {
+        let (c, shape, a) = (&self.columns, self.shape, &x[..]);
+        let (folded, doubled) = (&mut self.folded[..], &mut self.doubled[..]);
+        c.isa().enable(
+            #[inline(always)]
+            move || {
+                let shape = Self::fixed::<KNOWN>(shape);
+                let (a, doubled) =
+                    (&a[..shape.limbs + PADDING], &mut doubled[..shape.limbs + PADDING]);
+                blocks::square::<C, KNOWN>(c, Self::product_space(c, shape, folded), a, doubled)
+            },
+        );
+        self.reduce::<KNOWN>(x);
     }
 
     /// The blocks of `folded` that a product fills, with zeros above them.
@@ -117,7 +168,7 @@ impl<C: Columns> ModMul for InLanes<C> {
                     }
                 },
             );
-            self.reduce(&mut x);
+            self.reduce::<false>(&mut x);
         }
         let r_squared = self.r_squared.clone();
         for _ in 0..=steps {
@@ -127,23 +178,19 @@ impl<C: Columns> ModMul for InLanes<C> {
     }
 
     fn mul(&mut self, x: &mut Residue<C>, y: &Residue<C>) {
-        let (c, shape, folded, a, b) =
-            (&self.columns, self.shape, &mut self.folded[..], &x[..], &y[..]);
-        c.isa().enable(
-            #[inline(always)]
-            move || blocks::multiply(c, Self::product_space(c, shape, folded), a, b),
-        );
-        self.reduce(x);
+        if Self::HAS_KNOWN && self.is_known() {
+            self.mul_as::<true>(x, y)
+        } else {
+            self.mul_as::<false>(x, y)
+        }
     }
 
     fn square(&mut self, x: &mut Residue<C>) {
-        let (c, shape, a) = (&self.columns, self.shape, &x[..]);
-        let (folded, doubled) = (&mut self.folded[..], &mut self.doubled[..]);
-        c.isa().enable(
-            #[inline(always)]
-            move || blocks::square(c, Self::product_space(c, shape, folded), a, doubled),
-        );
-        self.reduce(x);
+        if Self::HAS_KNOWN && self.is_known() {
+            self.square_as::<true>(x)
+        } else {
+            self.square_as::<false>(x)
+        }
     }
 
     fn lookup(&mut self, out: &mut Residue<C>, table: &[Residue<C>], indices: &[u64]) {
@@ -158,7 +205,7 @@ impl<C: Columns> ModMul for InLanes<C> {
         self.folded.fill(c.zero());
         self.folded[1..=limbs].copy_from_slice(&x[..limbs]);
         let mut x = buffer(c.zero(), limbs);
-        self.reduce(&mut x);
+        self.reduce::<false>(&mut x);
         let mut integers = buffer([0; MAX_LANES], limbs);
         c.isa().enable(
             #[inline(always)]

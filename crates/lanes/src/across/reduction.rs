@@ -231,7 +231,7 @@ impl<I: Isa, const W: usize> Pass<'_, I, W> {
         let (isa, high, matrix_excess) = (c.isa(), &mut high[..N], &matrix_excess[..N]);
         let mut block = [c.empty(); N];
         for w in 0..N {
-            block[w] = c.column_less(high[w], matrix_excess[w]);
+            block[w] = c.column(c.less(high[w], matrix_excess[w]));
         }
         let rows = &matrix.as_chunks::<N>().0.as_chunks::<2>().0[..self.pairs.len()];
         let ([pairs @ .., last], [rows @ .., last_rows]) = (self.pairs, rows) else { return };

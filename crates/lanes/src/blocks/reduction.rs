@@ -112,9 +112,9 @@ impl<C: Columns> Reducer<C> {
 
     /// `out = folded / B^shift mod m`. `folded` has `shift` places more than `out`, and is spent.
     #[inline(always)]
-    pub fn reduce(&self, c: &C, out: &mut [Vector<C>], mut folded: &mut [Vector<C>]) {
+    pub fn reduce(&self, c: &C, rows: usize, out: &mut [Vector<C>], mut folded: &mut [Vector<C>]) {
         while folded.len() > out.len() {
-            let (low, high) = folded.split_at_mut(self.rows);
+            let (low, high) = folded.split_at_mut(rows);
             self.pass(c, low.as_chunks_mut().0, &mut high[..out.len()]);
             folded = high;
         }
@@ -124,13 +124,14 @@ impl<C: Columns> Reducer<C> {
     /// Adds `low / B^K mod m` to `high`.
     #[inline(always)]
     fn pass(&self, c: &C, low: &mut [[Vector<C>; 2]], high: &mut [Vector<C>]) {
-        let (first_column, matrix) = self.matrix.split_at(self.rows);
+        let (rows, limbs) = (2 * low.len(), high.len());
+        let (first_column, matrix) = self.matrix[..rows * limbs].split_at(rows);
         let mut pass = self.clear_first_column(c, low, first_column.as_chunks().0);
 
         let (high, top) = high.split_at_mut(high.len() - 1);
         let (partial, whole) = high.as_rchunks_mut::<BLOCK>();
-        let (partial_excess, whole_excess) = self.matrix_excess.split_at(partial.len());
-        let (partial_matrix, mut matrix) = matrix.split_at(partial.len() * self.rows);
+        let (partial_excess, whole_excess) = self.matrix_excess[..limbs].split_at(partial.len());
+        let (partial_matrix, mut matrix) = matrix.split_at(partial.len() * rows);
         match partial.len() {
             0 => {}
             1 => pass.block::<1>(c, partial, partial_matrix, partial_excess),
@@ -139,11 +140,11 @@ impl<C: Columns> Reducer<C> {
         }
         for (high, excess) in whole.iter_mut().zip(whole_excess.as_chunks::<BLOCK>().0) {
             let block;
-            (block, matrix) = matrix.split_at(BLOCK * self.rows);
+            (block, matrix) = matrix.split_at(BLOCK * rows);
             pass.block::<BLOCK>(c, high, block, excess);
         }
         // The top place has no products and no place above it: it only takes what is carried.
-        let last = c.merge(c.column_less(c.zero(), self.matrix_excess[high.len()]), pass.excess);
+        let last = c.merge(c.column(c.less(c.zero(), self.matrix_excess[high.len()])), pass.excess);
         top[0] = c.add(top[0], c.fold_less(pass.below, last, pass.excess));
     }
 
@@ -193,7 +194,7 @@ impl<C: Columns> Pass<'_, C> {
     ) {
         let mut block = [c.empty(); W];
         for w in 0..W {
-            block[w] = c.column_less(high[w], matrix_excess[w]);
+            block[w] = c.column(c.less(high[w], matrix_excess[w]));
         }
         for (&x, m) in self.pairs.iter().zip(matrix.as_chunks::<W>().0.as_chunks::<2>().0) {
             for w in 0..W {

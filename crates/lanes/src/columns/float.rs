@@ -24,7 +24,8 @@ const fn is_exact(shape: Shape) -> bool {
     let (b, (limb, upper, lower)) = (1u128 << shape.radix, magnitudes(shape.radix));
     let (limbs, rows, passes) = (shape.limbs as u128, shape.rows as u128, shape.passes as u128);
 
-    // A pair is a product of two sums of limbs, so it counts as four.
+    // A pair of the reduction is a product of two sums of limbs, so it counts as four. One of a
+    // product only turns two terms of the diagonal into two others.
     let most_products = if limbs > 2 * rows { limbs } else { 2 * rows };
     let upper_keeps_its_last_place = (most_products + 1) * upper < b << 51;
 
@@ -132,8 +133,8 @@ impl<I: FloatOps> Columns for Float<I> {
     }
 
     #[inline(always)]
-    fn column_less(&self, folded: I::Vector, excess: I::Vector) -> Self::Column {
-        self.column(self.isa.fsub(folded, excess))
+    fn less(&self, a: I::Vector, b: I::Vector) -> I::Vector {
+        self.isa.fsub(a, b)
     }
 
     #[inline(always)]

@@ -47,10 +47,10 @@ pub trait Columns: Copy + Send + 'static {
         self.mac(column, x[1], m[1]);
     }
 
-    /// [`column`](Self::column) with the limb `excess` taken off. Unless paired, it is zero.
+    /// `a − b`. Unless paired, `b` is zero.
     #[inline(always)]
-    fn column_less(&self, folded: Vector<Self>, _excess: Vector<Self>) -> Self::Column {
-        self.column(folded)
+    fn less(&self, a: Vector<Self>, _b: Vector<Self>) -> Vector<Self> {
+        a
     }
 
     /// [`fold`](Self::fold) with `excess` taken off both columns. Unless paired, it is empty.

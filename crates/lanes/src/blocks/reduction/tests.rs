@@ -12,7 +12,7 @@ fn vectors<C: Columns>(c: &C, limbs: &[i64]) -> Vec<Vector<C>> {
     let vector = |&limb: &i64| {
         let (plus, minus) =
             (c.import(&[limb.max(0) as u64; _]), c.import(&[-limb.min(0) as u64; _]));
-        if limb < 0 { c.fold(c.empty(), c.column_less(plus, minus)) } else { plus }
+        if limb < 0 { c.less(plus, minus) } else { plus }
     };
     limbs.iter().map(vector).collect()
 }
@@ -37,7 +37,30 @@ fn stays_exact<C: Columns>(c: &C, shape: Shape, factor: i64, entry: i64) -> bool
     let mut expected = number(&x, radix).pow(2);
     multiply(c, &mut folded.as_chunks_mut().0[..blocks], &padded, &padded);
     let mut exact = value(c, &folded, radix) == expected;
-    square(c, &mut folded.as_chunks_mut().0[..blocks], &padded, &mut padded.clone());
+    if C::PAIRED {
+        // Pairs multiply differences, which are largest where the signs differ.
+        let signed = |is_negative: &dyn Fn(usize) -> bool| {
+            let limb = |i| {
+                if i >= limbs {
+                    0
+                } else if is_negative(i) {
+                    -factor
+                } else {
+                    factor
+                }
+            };
+            (0..limbs + PADDING).map(limb).collect::<Vec<_>>()
+        };
+        let (halves, turns) = (signed(&|i| 2 * i < limbs), signed(&|i| i % 2 == 0));
+        let opposite = signed(&|i| 2 * i >= limbs);
+        for (a, b) in
+            [(&halves, &halves), (&halves, &opposite), (&turns, &turns), (&turns, &halves)]
+        {
+            multiply(c, &mut folded.as_chunks_mut().0[..blocks], &vectors(c, a), &vectors(c, b));
+            exact &= value(c, &folded, radix) == number(a, radix) * number(b, radix);
+        }
+    }
+    square::<C, false>(c, &mut folded.as_chunks_mut().0[..blocks], &padded, &mut padded.clone());
     exact &= value(c, &folded, radix) == expected;
 
     let inverse = modlane_core::limbs::negated_inverse(row[0] as u64) & ((1 << radix) - 1);
@@ -87,7 +110,7 @@ fn the_largest_limbs_stay_exact() {
     }
 
     // The same inputs overflow a shape that the bounds refuse, so the test can fail.
-    let (float, int) = (Shape::new(128, 47, 30), Shape::new(64, 29, 18));
+    let (float, int) = (Shape::new(256, 47, 30), Shape::new(64, 29, 18));
     assert!(!stays_exact(&Float::new(isa, 47), float, (1 << 46) - 1, (1 << 46) - 1));
     assert!(!stays_exact(&Int::new(isa, 29), int, (1 << 29) - 1, (1 << 29) - 1));
 }
