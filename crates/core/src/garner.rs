@@ -1,4 +1,5 @@
-//! Garner's recombination, at one modular and one plain product for each prime after the first.
+//! Garner's recombination, with a modular product for each two primes, and a plain one for each
+//! prime after the first.
 
 #[cfg(modlane_hooks)]
 use crate::faults::{self, Site};
@@ -6,7 +7,7 @@ use crate::limbs::{self, Words};
 use crate::mask::Mask;
 use crate::portable::Montgomery;
 use crate::{ModMul, Modulus, Uint};
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 /// What the jobs of one key share.
 pub(crate) struct Garner {
@@ -19,8 +20,8 @@ struct Step {
     prime: Modulus,
     /// The product of the primes before this one.
     covered: Words,
-    /// `R / covered mod prime`.
-    coefficient: Words,
+    /// `R^(i+1) / covered mod prime`, for each piece `i` of a result, in pieces that are below R.
+    coefficients: Vec<Words>,
 }
 
 impl Garner {
@@ -32,10 +33,14 @@ impl Garner {
         let first = factors.next().map_or(&[][..], |(prime, _)| prime.words());
         let mut covered = limbs::resized(first, first.len());
         let step = |(prime, coefficient): (&Modulus, &Uint)| {
-            let coefficient = Montgomery::new(prime).enter(&[coefficient]);
+            let mut m = Montgomery::new(prime);
+            let mut coefficients = vec![m.enter(&[coefficient])];
+            for i in 1..covered.len().div_ceil(prime.words().len()) {
+                coefficients.push(m.enter_words(&coefficients[i - 1]));
+            }
             let next = limbs::product(&covered, prime.words());
             let covered = core::mem::replace(&mut covered, next);
-            Step { prime: prime.unowned(), covered, coefficient }
+            Step { prime: prime.unowned(), covered, coefficients }
         };
         Self { bits, steps: factors.map(step).collect() }
     }
@@ -69,18 +74,19 @@ impl Step {
     fn multiplier(&self, arithmetic: &mut Montgomery, result: &Uint, power: &Uint) -> Words {
         let m = self.prime.words();
         let mut difference = limbs::resized(power.words(), m.len());
-        let borrow = if result.words().len() <= m.len() {
-            limbs::sub(&mut difference, result.words())
-        } else {
-            let entered = arithmetic.enter(&[result]);
-            limbs::sub(&mut difference, arithmetic.leave(&entered)[0].words())
-        };
+        let mut pieces = result.words().chunks(m.len());
+        let borrow = limbs::sub(&mut difference, pieces.next().unwrap_or(&[]));
         // A Montgomery product takes one factor of up to R. A borrow made that one R too large,
         // and so the product too large by the coefficient.
-        arithmetic.mul(&mut difference, &self.coefficient);
+        arithmetic.mul(&mut difference, &self.coefficients[0]);
         let mut excess = limbs::zeroed(m.len());
-        limbs::add_if(&mut excess, &self.coefficient, Mask::from_bit(borrow));
+        limbs::add_if(&mut excess, &self.coefficients[0], Mask::from_bit(borrow));
         limbs::sub_mod(&mut difference, &excess, m);
+        for (piece, coefficient) in pieces.zip(&self.coefficients[1..]) {
+            let mut term = limbs::resized(piece, m.len());
+            arithmetic.mul(&mut term, coefficient);
+            limbs::sub_mod(&mut difference, &term, m);
+        }
         #[cfg(modlane_hooks)]
         faults::strike_words(Site::Multiplier, &mut difference, self.prime.bits());
         difference
