@@ -13,7 +13,9 @@ LABELS = {
     "modlane single, auto": "modlane, one at a time",
     **{peer: peer for peer in ["aws-lc-rs", "OpenSSL", "ring", "graviola", "rsa"]},
 }
-WIDTH, LEFT, TOP, ROW, LONGEST_BAR = 680, 180, 62, 26, 430
+# Rows that only some builds of the race have.
+OPTIONAL = {"crypto_mb": "crypto_mb, batch, unblinded"}
+WIDTH, LEFT, TOP, ROW, LONGEST_BAR = 710, 210, 62, 26, 430
 
 
 def rates(output: str) -> list[tuple[float, str]]:
@@ -21,7 +23,8 @@ def rates(output: str) -> list[tuple[float, str]]:
     times = dict(re.findall(r"^  (\S.*?)  +([\d.]+)  ", "".join(tables), re.MULTILINE))
     if missing := [name for name in LABELS if name not in times]:
         sys.exit(f"the input has no `sign 2048` row for: {'; '.join(missing)}")
-    return sorted(((1e6 / float(times[name]), label) for name, label in LABELS.items()), reverse=True)
+    labels = (LABELS | OPTIONAL).items()
+    return sorted(((1e6 / float(times[name]), label) for name, label in labels if name in times), reverse=True)
 
 
 def main() -> None:

@@ -28,8 +28,8 @@ pub struct Row {
     pub vendor_timing: bool,
     /// None for a device.
     pub costs: ByFamily,
-    /// Lengths in bits, rising, that it has code for. A shorter modulus is planned as if it took
-    /// as long as the next of them.
+    /// Lengths in bits, rising, that it has code for, as far as they lie far apart. A shorter
+    /// modulus is planned as if it took as long as the next of them.
     pub made_for: &'static [usize],
     /// Whether it can run.
     pub detection: Detection,
@@ -176,10 +176,10 @@ pub const ROWS: &[Row] = &[
         made_for: &[1024, 1536], method: "8 lanes, with Winograd's pairs"),
     row!("ifma", "ifma-pair", modlane_lanes::IfmaPair, "x86_64" with "AVX-512 IFMA",
         jobs: 2, moduli: odd_to(2048), vendor_timing: true, costs: costs::IFMA_PAIR,
-        made_for: &[612, 1028, 1652, 1860, 2068], method: "two jobs across the vector, with a matrix"),
+        made_for: &[612, 820, 1028, 1652], method: "two jobs across the vector, with a matrix"),
     row!("ifma", "ifma-single", modlane_lanes::IfmaSingle, "x86_64" with "AVX-512 IFMA",
         jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::IFMA_SINGLE,
-        made_for: &[1236, 2068, 3316, 3732, 4148], method: "one job across the vector, with a matrix"),
+        made_for: &[1236, 1652, 2068, 3316], method: "one job across the vector, with a matrix"),
     row!("ifma", "ifma-pair-rows", modlane_lanes::IfmaPairRows, "x86_64" with "AVX-512 IFMA",
         jobs: 2, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_PAIR_ROWS,
         method: "two jobs across the vector, row by row"),

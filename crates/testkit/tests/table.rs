@@ -33,6 +33,7 @@ fn rows_meet_what_the_engine_assumes() {
         assert!(row.is_device() || (row.jobs.is_power_of_two() && !row.costs.is_empty()));
         assert!(first.moduli.include(row.moduli.max_bits, !row.moduli.even), "{}", row.kernel);
         assert_eq!(first.vendor_timing, row.vendor_timing, "{}", row.kernel);
+        assert!(row.made_for.is_sorted(), "{}", row.kernel);
         assert_eq!(row.moduli.max_bits % 64, 0, "{}", row.kernel);
     }
 }

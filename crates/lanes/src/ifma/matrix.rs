@@ -15,7 +15,7 @@ use crate::own_product::{Product, Residue, negated_inverses, pack, zeroed};
 use crate::unrolled::{as_constant, unrolled};
 
 /// The lengths for which a product is compiled. Two sums for each vector fit the registers.
-const VECTORS: [usize; 5] = [3, 5, 8, 9, 10];
+const VECTORS: [usize; 6] = [3, 4, 5, 8, 9, 10];
 const MAX_LIMBS: usize = 8 * VECTORS[VECTORS.len() - 1];
 
 /// Spare bits above the modulus, so that no product ends in a subtraction.
@@ -40,7 +40,7 @@ pub struct Matrix<const W: usize> {
 /// Calls a method with the length of `$x` as a constant.
 macro_rules! by_length {
     ($x:ident, $V:ident => $call:expr) => {
-        as_constant!($x.len(), $V in [3 5 8 9 10] => {
+        as_constant!($x.len(), $V in [3 4 5 8 9 10] => {
             let $x = &mut $x.as_chunks_mut::<$V>().0[0];
             $call
         })
