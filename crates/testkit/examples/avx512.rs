@@ -69,6 +69,8 @@ fn steps(row: &Row) {
     // Kernels across the vector have code for each length. Tracing the others is slow.
     let lengths: &[usize] = match row.jobs {
         _ if row.backend == "fma-avx2" => &[1024],
+        // Its longest sums are in memory.
+        _ if row.kernel == "ifma-single-rows" => &[1024, 2048, 4096, 4224],
         1 => &[1024, 2048, 3072, 4096],
         2 => &[1024, 1536, 2048],
         _ if hides_lookups => &[683, 1024, 2048],

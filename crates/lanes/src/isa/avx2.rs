@@ -22,6 +22,8 @@ impl InstructionSet for Avx2 {
     fn enable<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,fma")]
         fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            // This aligns the stack. Otherwise, in half of all calls, spills straddle cache lines.
+            core::hint::black_box(&mut core::mem::MaybeUninit::<__m256d>::uninit());
             work()
         }
         // SAFETY: the token proves both features.
