@@ -14,7 +14,7 @@ LABELS = {
     **{peer: peer for peer in ["aws-lc-rs", "OpenSSL", "ring", "graviola", "rsa"]},
 }
 # Rows that only some builds of the race have.
-OPTIONAL = {"crypto_mb": "crypto_mb, batch, unblinded"}
+OPTIONAL = {"crypto_mb": "crypto_mb, no blinding"}
 WIDTH, LEFT, TOP, ROW, LONGEST_BAR = 710, 210, 62, 26, 430
 
 

@@ -48,11 +48,11 @@ def main() -> None:
             f'<path d="M{LEFT} {y(time)}h{WIDTH}" stroke="#d1d9e0"/>'
             f'<text x="{LEFT - 6}" y="{y(time) + 4}" text-anchor="end">{time:g}</text>'
         )
-    for i, (name, line) in enumerate(lines.items()):
+    for i, (name, line) in enumerate(sorted(lines.items(), key=lambda item: -item[1][-1][1])):
         colour, points = COLOURS[i % len(COLOURS)], " ".join(f"{x(bits)},{y(time)}" for bits, time in line)
         print(
             f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="1.5"/>'
-            f'<text x="{LEFT + WIDTH + 8}" y="{y(line[-1][1]) + 4}" fill="{colour}">{escape(name)}</text>'
+            f'<text x="{LEFT + WIDTH + 8}" y="{TOP + 12 + 20 * i}" fill="{colour}">{escape(name)}</text>'
         )
     print("</svg>")
 
