@@ -14,7 +14,7 @@ fn a_slow_scalar_multiplier_leaves_the_work_to_vectors() {
         assert_eq!(integer.backend_for(bits, 64), "neon", "{bits} bits");
     }
     assert_eq!(auto.backend_for(64, 1), "portable");
-    assert_eq!(auto.backend_for(16_384, 64), "neon");
+    assert_eq!(auto.backend_for(16_384, 64), "fma-neon");
 }
 
 #[test]
