@@ -74,21 +74,10 @@ const fn any_to(max_bits: usize) -> Moduli {
     Moduli { max_bits, even: true }
 }
 
-const PORTABLE: Row = Row {
-    backend: "portable",
-    kernel: "portable",
-    method: "plain Rust",
-    jobs: 1,
-    moduli: any_to(16_384),
-    vendor_timing: true,
-    costs: costs::PORTABLE,
-    made_for: &[],
-    detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
-};
-
-/// A row for a processor.
+/// A row for a processor. The lengths, if any, are [`Row::made_for`].
 macro_rules! row {
     ($backend:literal, $kernel:literal, $type:ty, $arch:literal with $needs:literal,
+     $([$($length:literal),*] bits,)?
      $($field:ident: $value:expr),* $(,)?) => {
         Row {
             backend: $backend,
@@ -108,8 +97,8 @@ macro_rules! row {
                     }))
                 },
             },
-            $($field: $value,)*
-            ..PORTABLE
+            made_for: &[$($($length),*)?],
+            $($field: $value),*
         }
     };
 }
@@ -143,7 +132,12 @@ macro_rules! gpu_row {
 /// Every kernel, on every architecture. A backend's rows are neighbours.
 #[rustfmt::skip]
 pub const ROWS: &[Row] = &[
-    PORTABLE,
+    Row {
+        backend: "portable", kernel: "portable",
+        detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
+        jobs: 1, moduli: any_to(16_384), vendor_timing: true, costs: costs::PORTABLE,
+        made_for: &[], method: "plain Rust",
+    },
     row!("fma-avx2", "fma-avx2", modlane_lanes::FmaAvx2, "x86_64" with "AVX2 and FMA",
         jobs: 4, moduli: odd_to(16_384), vendor_timing: false, costs: costs::FMA_AVX2,
         method: "4 lanes of floating-point FMA"),
@@ -172,14 +166,17 @@ pub const ROWS: &[Row] = &[
         jobs: 8, moduli: odd_to(16_384), vendor_timing: true, costs: costs::IFMA_LANES,
         method: "8 lanes of 52-bit integer products"),
     row!("ifma", "ifma-winograd", modlane_lanes::IfmaWinograd, "x86_64" with "AVX-512 IFMA",
+        [1024, 1536] bits,
         jobs: 8, moduli: odd_to(16_384), vendor_timing: true, costs: costs::IFMA_WINOGRAD,
-        made_for: &[1024, 1536], method: "8 lanes, with Winograd's pairs"),
+        method: "8 lanes, with Winograd's pairs"),
     row!("ifma", "ifma-pair", modlane_lanes::IfmaPair, "x86_64" with "AVX-512 IFMA",
+        [612, 820, 1028, 1652] bits,
         jobs: 2, moduli: odd_to(2048), vendor_timing: true, costs: costs::IFMA_PAIR,
-        made_for: &[612, 820, 1028, 1652], method: "two jobs across the vector, with a matrix"),
+        method: "two jobs across the vector, with a matrix"),
     row!("ifma", "ifma-single", modlane_lanes::IfmaSingle, "x86_64" with "AVX-512 IFMA",
+        [1236, 1652, 2068, 3316] bits,
         jobs: 1, moduli: odd_to(4096), vendor_timing: true, costs: costs::IFMA_SINGLE,
-        made_for: &[1236, 1652, 2068, 3316], method: "one job across the vector, with a matrix"),
+        method: "one job across the vector, with a matrix"),
     row!("ifma", "ifma-pair-rows", modlane_lanes::IfmaPairRows, "x86_64" with "AVX-512 IFMA",
         jobs: 2, moduli: odd_to(8192), vendor_timing: true, costs: costs::IFMA_PAIR_ROWS,
         method: "two jobs across the vector, row by row"),

@@ -76,9 +76,9 @@ fn multiply_in_pairs<C: Columns>(
             let (own, top) = (start..start + PADDING, limbs - PADDING..limbs);
             let (a, b, a_top, b_top) = (&a[own.clone()], &b[own], &a[top.clone()], &b[top]);
             for row in 0..PADDING {
-                for w in 0..=row {
+                for (w, column) in block[..=row].iter_mut().enumerate() {
                     let j = PADDING - 1 + w - row;
-                    add_pair(c, &mut block[w], [a[row], b[row]], [a_top[j], b_top[j]]);
+                    add_pair(c, column, [a[row], b[row]], [a_top[j], b_top[j]]);
                 }
             }
         }
