@@ -3,7 +3,7 @@
 //! A look-up waits for memory and a square for the multiplier, so each hides the other. Every entry
 //! is still read, in an order that depends on lengths alone.
 
-use super::product::Residue;
+use crate::buffer::Buffer;
 use crate::isa::avx512::{Avx512, Zmm};
 use crate::scan::Indices;
 use modlane_core::scan::Scan;
@@ -15,7 +15,7 @@ pub const GROUP: usize = 4;
 pub struct Lookup<'a> {
     indices: Indices<Avx512>,
     out: &'a mut [Zmm],
-    table: &'a [[Residue; GROUP]],
+    table: &'a [[Buffer<Zmm>; GROUP]],
     /// The next group of entries, and its next vector.
     group: usize,
     first: usize,
@@ -33,7 +33,7 @@ impl<'a> Lookup<'a> {
     pub fn new(
         indices: Indices<Avx512>,
         out: &'a mut [Zmm],
-        table: &'a [[Residue; GROUP]],
+        table: &'a [[Buffer<Zmm>; GROUP]],
     ) -> Self {
         out.iter_mut().for_each(|kept| indices.0.put(kept, indices.zero()));
         Self { indices, out, table, group: 0, first: 0 }
