@@ -56,6 +56,9 @@ fn probe(name: &str) -> (&'static str, bool) {
     match name {
         "vectors" => ("the published vectors: see CONTRIBUTING.md", Path::new(&vectors).is_dir()),
         "openssl" => ("the openssl command", runs("openssl")),
+        "curl" => ("the curl command", runs("curl")),
+        "keytool" => ("Java's keytool command", runs("keytool")),
+        "puttygen" => ("the puttygen command", runs("puttygen")),
         "ssh_keygen" => ("the ssh-keygen command", runs("ssh-keygen")),
         "avx2" => ("AVX2", processor_has!("x86_64", is_x86_feature_detected, "avx2", "fma")),
         "adx" => ("ADX", processor_has!("x86_64", is_x86_feature_detected, "adx", "bmi2", "avx2")),

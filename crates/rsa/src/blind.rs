@@ -19,14 +19,17 @@
 // Functions here are `#[inline]`, so that only the programs which call them compile them.
 
 use crate::arithmetic::{invert, mul_mod, remainder};
+use crate::format::export;
 use crate::operation::{private_batch, release};
 use crate::scheme::{Message, taler};
 use crate::{Engine, Error, Hash, PrivateKey, Pss, PublicKey, Result, Salt, Scheme, random};
 use modlane_core::Uint;
+use sha2::{Digest, Sha256};
 use std::fmt;
 use zeroize::Zeroizing;
 
 const PREFIX_LEN: usize = 32;
+const PRIVACY_PASS_BITS: usize = 2048;
 
 /// The variants of RFC 9474, all with SHA-384.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +62,31 @@ impl Variant {
     fn prefix_len(self) -> usize {
         if matches!(self, Self::PssRandomized | Self::PssZeroRandomized) { PREFIX_LEN } else { 0 }
     }
+}
+
+/// A Privacy Pass issuer's key as RFC 9578 publishes it, for token type 2. Its
+/// [ID](privacy_pass_key_id) is the hash of these very bytes, and [`PublicKey::to_der`] writes
+/// others.
+///
+/// # Errors
+/// A key that does not have 2048 bits, or is restricted to other parameters of PSS.
+#[inline]
+pub fn privacy_pass_key(key: &PublicKey) -> Result<Vec<u8>> {
+    let (bits, pss) = (key.bits(), Variant::PssDeterministic.pss());
+    if bits != PRIVACY_PASS_BITS {
+        let reason = format!("Privacy Pass takes keys of {PRIVACY_PASS_BITS} bits, not {bits}");
+        return Err(Error::unsupported(reason));
+    }
+    key.check_scheme(pss.into()).map(|()| export::with_bare_hashes(key, pss))
+}
+
+/// RFC 9578's `token_key_id`. A request carries its last byte.
+///
+/// # Errors
+/// As for [`privacy_pass_key`].
+#[inline]
+pub fn privacy_pass_key_id(key: &PublicKey) -> Result<[u8; 32]> {
+    Ok(Sha256::digest(privacy_pass_key(key)?).into())
 }
 
 /// The client's side of one blind signature. It holds the secret that unblinds the reply.
@@ -172,9 +200,9 @@ impl fmt::Debug for Request {
 /// **Never use the same RSA key for anything else.** A blind signer raises whatever it is sent to
 /// the private exponent, so each client can get a signature in any scheme, or decrypt any
 /// ciphertext, under that key.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SigningKey {
-    key: PrivateKey,
+    pub(crate) key: PrivateKey,
     /// GNUnet drops leading zero bytes.
     takes_short: bool,
 }
@@ -218,12 +246,12 @@ impl SigningKey {
             blinded,
             |_| &self.key,
             |b| self.parse(b.as_ref()),
-            release,
+            |_, power| release(power),
         )
     }
 
     #[inline]
-    fn parse(&self, blinded: &[u8]) -> Result<Uint> {
+    pub(crate) fn parse(&self, blinded: &[u8]) -> Result<Uint> {
         self.public_key().residue(blinded, !self.takes_short)
     }
 }
@@ -240,6 +268,6 @@ where
         jobs,
         |job| &job.0.key,
         |(key, blinded)| key.parse(blinded.as_ref()),
-        release,
+        |_, power| release(power),
     )
 }

@@ -50,5 +50,11 @@ where
         key.public_key().check_unrestricted()?;
         key.public_key().residue(input.as_ref(), true)
     };
-    private_batch(key.engine(), inputs, |_| key, parse, |power| release(power).map(Zeroizing::new))
+    private_batch(
+        key.engine(),
+        inputs,
+        |_| key,
+        parse,
+        |_, power| release(power).map(Zeroizing::new),
+    )
 }

@@ -15,7 +15,7 @@ pub fn sign_pss(key: &PrivateKey, pss: Pss, pairs: &[(&[u8], &[u8])]) -> Vec<Res
     let encode = |(message, salt): &(&[u8], &[u8])| {
         Ok(pss.encode_with_salt(key.public_key(), &pss.hash().digest(&[message]), salt))
     };
-    private_batch(key.engine(), pairs, |_| key, encode, release)
+    private_batch(key.engine(), pairs, |_| key, encode, |_, power| release(power))
 }
 
 /// Encrypts with a seed.

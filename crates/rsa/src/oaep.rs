@@ -2,6 +2,7 @@
 
 // Functions here are `#[inline]`, so that only the programs which call them compile them.
 
+use crate::hash::Output;
 use crate::operation::{private_batch, release};
 use crate::{Error, Hash, PrivateKey, PublicKey, Result, random};
 use modlane_core::Uint;
@@ -78,9 +79,32 @@ impl<'a> Oaep<'a> {
         release(&key.raise(&Uint::from_be_bytes(&encoded))?)
     }
 
+    #[inline]
+    pub(crate) fn decoder(self) -> Decoder {
+        Decoder { hash: self.hash, mgf1: self.mgf1, label_hash: self.hash.digest(&[self.label]) }
+    }
+}
+
+/// What decryption needs of an [`Oaep`]. It borrows no label.
+pub(crate) struct Decoder {
+    hash: Hash,
+    mgf1: Hash,
+    label_hash: Output,
+}
+
+impl Decoder {
+    #[inline]
+    pub(crate) fn parse(&self, key: &PublicKey, ciphertext: &[u8]) -> Result<Uint> {
+        Oaep::new(self.hash).max_message_len(key)?;
+        // Zero stands in for a ciphertext of the wrong length or size, and fails to decode.
+        let zero = |_| Uint::from_words(&[], 8 * key.byte_len());
+        Ok(key.residue(ciphertext, true).unwrap_or_else(zero))
+    }
+
     /// Reads every byte and decides once, since telling the faults apart would let an attacker
     /// decrypt (Manger, 2001).
-    fn decode(self, label_hash: &[u8], power: &Uint) -> Result<Zeroizing<Vec<u8>>> {
+    pub(crate) fn decode(&self, power: &Uint) -> Result<Zeroizing<Vec<u8>>> {
+        let label_hash = &*self.label_hash;
         let mut encoded = Zeroizing::new(power.to_be_bytes());
         let first = encoded[0];
         let (seed, block) = encoded[1..].split_at_mut(label_hash.len());
@@ -140,19 +164,13 @@ impl PrivateKey {
     where
         C: AsRef<[u8]> + Sync,
     {
-        let (public, label_hash) = (self.public_key(), oaep.hash.digest(&[oaep.label]));
-        let parse = |ciphertext: &C| {
-            oaep.max_message_len(public)?;
-            // Zero stands in for a ciphertext of the wrong length or size, and fails to decode.
-            let zero = |_| Uint::from_words(&[], 8 * public.byte_len());
-            Ok(public.residue(ciphertext.as_ref(), true).unwrap_or_else(zero))
-        };
+        let decoder = oaep.decoder();
         private_batch(
             self.engine(),
             ciphertexts,
             |_| self,
-            parse,
-            |power| oaep.decode(&label_hash, power),
+            |ciphertext| decoder.parse(self.public_key(), ciphertext.as_ref()),
+            |_, power| decoder.decode(power),
         )
     }
 }

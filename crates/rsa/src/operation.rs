@@ -19,7 +19,7 @@ pub(crate) fn private_batch<'a, T: Sync, R: Send>(
     items: &'a [T],
     key: impl Fn(&'a T) -> &'a PrivateKey + Sync,
     encode: impl Fn(&'a T) -> Result<Uint> + Sync,
-    decode: impl Fn(&Uint) -> Result<R> + Sync,
+    decode: impl Fn(&'a T, &Uint) -> Result<R> + Sync,
 ) -> Vec<Result<R>> {
     engine.private(
         items,
@@ -29,7 +29,7 @@ pub(crate) fn private_batch<'a, T: Sync, R: Send>(
             let factors = items.iter().flat_map(|&item| key(item).secret.crt.factors());
             random::blinding_factors(factors.map(|factor| factor.prime.bits()))
         },
-        |_, power| decode(&power),
+        |item, power| decode(item, &power),
     )
 }
 

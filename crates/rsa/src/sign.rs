@@ -23,7 +23,7 @@ impl<'a> SignJob<'a> {
         Self { key, scheme, message: Message::Digest(digest) }
     }
 
-    fn encode(self) -> Result<Uint> {
+    pub(crate) fn encode(self) -> Result<Uint> {
         self.key.check_scheme(self.scheme)?;
         self.scheme.encode(self.key.public_key(), self.message)
     }
@@ -56,7 +56,7 @@ impl fmt::Debug for SignJob<'_> {
 /// # Ok::<(), modlane_rsa::Error>(())
 /// ```
 pub fn sign_batch(engine: &Engine, jobs: &[SignJob<'_>]) -> Vec<Result<Vec<u8>>> {
-    private_batch(engine, jobs, |job| job.key, |job| job.encode(), release)
+    private_batch(engine, jobs, |job| job.key, |job| job.encode(), |_, power| release(power))
 }
 
 impl PrivateKey {
@@ -82,7 +82,7 @@ impl PrivateKey {
             state.update(message.as_ref());
             scheme.encode(self.public_key(), Message::Read(&state))
         };
-        private_batch(self.engine(), messages, |_| self, encode, release)
+        private_batch(self.engine(), messages, |_| self, encode, |_, power| release(power))
     }
 
     /// Signs a message that the caller has hashed with the scheme's hash.

@@ -67,7 +67,7 @@ impl spki::SignatureBitStringEncoding for Signature {
 }
 
 /// A private key with its scheme.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SigningKey {
     key: PrivateKey,
     scheme: Scheme,
@@ -115,7 +115,8 @@ impl spki::DynSignatureAlgorithmIdentifier for SigningKey {
             Kind::Pkcs1(hash) => Ok(export::with_null(pkcs1_signature_oid(hash))),
             Kind::Pss(pss) => {
                 let salt_len = pss.signing_salt_len(self.key.public_key());
-                Ok(export::pss_algorithm(pss, salt_len.map_err(|_| spki::Error::KeyMalformed)?)?)
+                let salt_len = salt_len.map_err(|_| spki::Error::KeyMalformed)?;
+                Ok(export::pss_algorithm(pss, salt_len, export::with_null)?)
             }
             Kind::Fdh(_) | Kind::Taler => Err(spki::Error::AlgorithmParametersMissing),
         }

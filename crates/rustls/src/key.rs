@@ -84,6 +84,10 @@ struct Chosen {
 
 impl Signer for Chosen {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
+        #[cfg(feature = "tokio")]
+        if let Some(signed) = crate::nest::sign(&self.signer, &self.key, self.scheme, message) {
+            return signed.map_err(other);
+        }
         self.signer.sign_blocking(&self.key, self.scheme, message).map_err(other)
     }
 

@@ -16,17 +16,25 @@
 //!
 //! A certificate resolver of your own takes an [`RsaSigningKey`].
 //!
-//! rustls signs synchronously, so a batch holds at most one job for each thread that is in a
-//! handshake. Lanes fill only with several such threads for each core: under tokio, raise the
-//! runtime's `worker_threads`.
+//! That alone needs no tuning: with nothing to batch, a handshake signs on its own thread. Under
+//! tokio, the feature `tokio` adds `Acceptor`, which makes concurrent handshakes share batches.
+//! [`with_rsa_verification`] moves the verifying of certificates and handshakes to modlane too.
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "tokio")]
+mod acceptor;
 mod error;
 mod key;
+#[cfg(feature = "tokio")]
+mod nest;
 mod provider;
+mod verify;
 
+#[cfg(feature = "tokio")]
+pub use acceptor::Acceptor;
 pub use key::RsaSigningKey;
 #[doc(no_inline)]
 pub use modlane_rsa::{PrivateKey, signer::BatchSigner};
 pub use provider::{wrap, wrap_with_signer};
+pub use verify::with_rsa_verification;

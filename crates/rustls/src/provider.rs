@@ -8,8 +8,8 @@ use rustls::sign::SigningKey;
 use std::sync::Arc;
 use zeroize::Zeroizing;
 
-/// Makes `provider` load RSA keys as [`RsaSigningKey`]s on [`BatchSigner::shared`]. Other keys,
-/// and all else, stay with `provider`. The result does not report itself as FIPS.
+/// Makes `provider` load RSA keys as [`RsaSigningKey`]s on [`BatchSigner::shared`]. Any key
+/// that modlane does not take, and all else, stays with `provider`. The result does not report itself as FIPS.
 ///
 /// rustls wants a key loader that lives for ever, so each call leaks a few words. Call it once,
 /// and clone the result.
@@ -35,16 +35,16 @@ impl KeyProvider for Loader {
         &self,
         der: PrivateKeyDer<'static>,
     ) -> Result<Arc<dyn SigningKey>, rustls::Error> {
-        if !matches!(der, PrivateKeyDer::Pkcs1(_) | PrivateKeyDer::Pkcs8(_)) {
-            return self.fallback.load_private_key(der);
-        }
-        let loaded = match PrivateKey::from_bytes(der.secret_der()) {
-            Err(modlane_rsa::Error::OtherAlgorithm { .. }) => {
-                return self.fallback.load_private_key(der);
+        let our_error = match PrivateKey::from_bytes(der.secret_der()).map(RsaSigningKey::new) {
+            Ok(Ok(key)) => {
+                drop(Zeroizing::new(der));
+                return Ok(Arc::new(key.with_signer(self.signer.clone())));
             }
-            loaded => loaded,
+            Ok(Err(error)) => Some(error),
+            Err(modlane_rsa::Error::OtherAlgorithm { .. }) => None,
+            Err(error) => Some(other(error)),
         };
-        drop(Zeroizing::new(der));
-        Ok(Arc::new(RsaSigningKey::new(loaded.map_err(other)?)?.with_signer(self.signer.clone())))
+        // Providers do not say why they refuse an RSA key.
+        self.fallback.load_private_key(der).map_err(|theirs| our_error.unwrap_or(theirs))
     }
 }

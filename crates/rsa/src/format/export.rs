@@ -47,8 +47,13 @@ impl PublicKey {
 
     #[inline]
     pub(crate) fn spki(&self) -> der::Result<Document> {
+        self.spki_under(&self.algorithm()?)
+    }
+
+    #[inline]
+    fn spki_under(&self, algorithm: &AlgorithmIdentifierOwned) -> der::Result<Document> {
         Document::encode_msg(&SubjectPublicKeyInfoRef {
-            algorithm: self.algorithm()?.owned_to_ref(),
+            algorithm: algorithm.owned_to_ref(),
             subject_public_key: BitStringRef::from_bytes(self.pkcs1()?.as_bytes())?,
         })
     }
@@ -58,7 +63,9 @@ impl PublicKey {
         match self.numbers.usage {
             Usage::Any => Ok(with_null(pkcs1::ALGORITHM_OID)),
             Usage::PssOnly(None) => Ok(AlgorithmIdentifier { oid: PSS, parameters: None }),
-            Usage::PssOnly(Some(required)) => pss_algorithm(required, required.least_salt()),
+            Usage::PssOnly(Some(required)) => {
+                pss_algorithm(required, required.least_salt(), with_null)
+            }
         }
     }
 }
@@ -127,9 +134,21 @@ pub(crate) fn with_null(oid: pkcs8::ObjectIdentifier) -> AlgorithmIdentifierOwne
     AlgorithmIdentifier { oid, parameters: Some(Any::null()) }
 }
 
+/// SPKI that binds `key` to `pss` with a salt as long as the digest, and whose hashes have no NULL.
 #[inline]
-pub(crate) fn pss_algorithm(pss: Pss, salt_len: usize) -> der::Result<AlgorithmIdentifierOwned> {
-    let identifier = |hash: Hash| with_null(hash.oid());
+pub(crate) fn with_bare_hashes(key: &PublicKey, pss: Pss) -> Vec<u8> {
+    let bare = |oid| AlgorithmIdentifier { oid, parameters: None };
+    let algorithm = pss_algorithm(pss, pss.hash().output_len(), bare);
+    algorithm.and_then(|algorithm| key.spki_under(&algorithm)).expect(ENCODES).into_vec()
+}
+
+#[inline]
+pub(crate) fn pss_algorithm(
+    pss: Pss,
+    salt_len: usize,
+    hash_identifier: fn(pkcs8::ObjectIdentifier) -> AlgorithmIdentifierOwned,
+) -> der::Result<AlgorithmIdentifierOwned> {
+    let identifier = |hash: Hash| hash_identifier(hash.oid());
     let parameters = RsaPssParamsOwned {
         hash: identifier(pss.hash()),
         mask_gen: AlgorithmIdentifier { oid: MGF1, parameters: Some(identifier(pss.mgf1)) },

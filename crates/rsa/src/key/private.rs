@@ -9,6 +9,9 @@ use std::fmt;
 use std::sync::Arc;
 
 /// A validated private key. Clones are cheap, and the last one wipes the secrets.
+///
+/// Keys are equal if their public halves are, which fix all that a private key does. So comparing
+/// them reads no secret, and its time shows none.
 #[derive(Clone)]
 pub struct PrivateKey {
     public: PublicKey,
@@ -103,6 +106,14 @@ impl PrivateKey {
         self.public.engine()
     }
 }
+
+impl PartialEq for PrivateKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.public == other.public
+    }
+}
+
+impl Eq for PrivateKey {}
 
 impl fmt::Debug for PrivateKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

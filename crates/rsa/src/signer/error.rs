@@ -1,13 +1,13 @@
 use crate::Error;
 use std::{fmt, io};
 
-/// Why a [`BatchSigner`](super::BatchSigner) gave no signature.
+/// Why a [`BatchSigner`](super::BatchSigner) gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SignerError {
-    /// Signing failed, as a direct call would have.
+    /// The operation failed, or a signature is bad, as a direct call would have said.
     Sign(Error),
-    /// The queue has no room now. Only `try_sign` returns this.
+    /// The queue has no room now. Only the `try_` calls return this.
     Full,
     /// The signer was shut down before it accepted the job.
     ShutDown,

@@ -1,14 +1,14 @@
 use super::crew::{Crew, Options};
 use super::job::Job;
 use super::wait::{block_on, poll_awake};
-use super::{PendingSignature, SignerError, Stats};
-use crate::{PrivateKey, Scheme};
+use super::{Pending, SignerError, Stats};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-/// Collects signing requests from many tasks or threads, and runs them side by side in lanes.
+/// Collects requests from many tasks or threads, and runs them side by side in lanes. It signs,
+/// signs blindly, decrypts and verifies.
 ///
 /// Each worker thread takes what is waiting, across keys and schemes of one size. A lone request
 /// starts at once. Jobs run on their key's engine, so keys share batches if they have the
@@ -65,60 +65,35 @@ impl BatchSigner {
         BatchSignerBuilder::default()
     }
 
-    /// Signs as [`PrivateKey::sign`] does, after waiting for room if the queue is full.
-    ///
-    /// All the work, hashing included, is done on a worker. If the future is dropped, the job is
-    /// skipped unless its batch has begun.
-    ///
-    /// # Errors
-    /// Any [`SignerError`] but `Full`.
-    pub async fn sign(
-        &self,
-        key: &PrivateKey,
-        scheme: Scheme,
-        message: impl Into<Vec<u8>>,
-    ) -> Result<Vec<u8>, SignerError> {
-        let (job, pending) = Job::new(key, scheme, message.into());
+    pub(super) async fn run<T>(&self, (job, pending): (Job, Pending<T>)) -> Result<T, SignerError> {
         let awake = self.0.workers().time_to_stay_awake();
-        let _waiting = Waiting(&self.0, self.enqueue(job, true)?);
+        let _waiting = Waiting(&self.0, self.0.workers().enqueue(job, true)?);
         poll_awake(awake, pending).await
     }
 
-    /// [`sign`](Self::sign) for threads. While the signer is idle, the calling thread does the work.
-    ///
-    /// # Errors
-    /// Any [`SignerError`] but `Full`.
-    pub fn sign_blocking(
+    pub(super) fn run_blocking<T>(
         &self,
-        key: &PrivateKey,
-        scheme: Scheme,
-        message: impl Into<Vec<u8>>,
-    ) -> Result<Vec<u8>, SignerError> {
-        let (job, pending) = Job::new(key, scheme, message.into());
-        if let Some(job) = self.0.workers().run_here_if_idle(job) {
-            self.enqueue(job, true)?;
+        (job, pending): (Job, Pending<T>),
+    ) -> Result<T, SignerError> {
+        if let Some(job) = self.0.workers().run_here_unless_batching(job) {
+            self.0.workers().enqueue(job, true)?;
         }
         pending.wait()
     }
 
-    fn enqueue(&self, job: Job, may_wait: bool) -> Result<Option<u64>, SignerError> {
-        let workers = self.0.workers();
-        workers.start()?;
-        workers.queue.push(job, may_wait)
+    pub(super) fn try_run<T>(
+        &self,
+        (job, pending): (Job, Pending<T>),
+    ) -> Result<Pending<T>, SignerError> {
+        self.0.workers().enqueue(job, false).map(|_| pending)
     }
 
-    /// Queues a job only if there is room now, for services that shed load.
-    ///
-    /// # Errors
-    /// [`SignerError::Full`], [`SignerError::ShutDown`] or [`SignerError::NoThread`].
-    pub fn try_sign(
-        &self,
-        key: &PrivateKey,
-        scheme: Scheme,
-        message: impl Into<Vec<u8>>,
-    ) -> Result<PendingSignature, SignerError> {
-        let (job, pending) = Job::new(key, scheme, message.into());
-        self.enqueue(job, false).map(|_| pending)
+    pub(super) fn run_held(&self, batch: Vec<Job>) {
+        self.0.workers().run_here(batch);
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Refuses new jobs on every handle, and waits until the queued ones are answered.

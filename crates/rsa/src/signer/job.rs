@@ -2,63 +2,35 @@
 
 use super::SignerError;
 use super::wait::{block_on, process};
-use crate::{Engine, PrivateKey, Scheme, SignJob, sign_batch};
+use super::work::{Bytes, Work};
 use async_channel::Sender;
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Instant;
+use std::{fmt, mem};
 
-pub(super) type Answer = Result<Vec<u8>, SignerError>;
+pub(super) type Answer = Result<Bytes, SignerError>;
 
 pub(super) struct Job {
-    key: PrivateKey,
-    scheme: Scheme,
-    message: Vec<u8>,
+    pub(super) work: Work,
     reply: Sender<Answer>,
     pub(super) made: Instant,
 }
 
 impl Job {
-    pub(super) fn new(
-        key: &PrivateKey,
-        scheme: Scheme,
-        message: Vec<u8>,
-    ) -> (Self, PendingSignature) {
+    /// `output` turns the answer into what the caller expects.
+    pub(super) fn new<T: 'static>(work: Work, output: fn(Bytes) -> T) -> (Self, Pending<T>) {
         let (reply, answer) = async_channel::bounded(1);
         // Only a panic drops an accepted job without an answer.
-        let answer = async move { answer.recv().await.unwrap_or(Err(SignerError::Panicked)) };
-        let job = Self { key: key.clone(), scheme, message, reply, made: Instant::now() };
-        (job, PendingSignature { answer: Box::pin(answer), process: process() })
-    }
-
-    pub(super) fn engine(&self) -> &Engine {
-        self.key.engine()
-    }
-
-    pub(super) fn key_bits(&self) -> usize {
-        self.key.public_key().bits()
-    }
-
-    pub(super) fn primes(&self) -> usize {
-        self.key.secret.crt.factors().len()
-    }
-
-    pub(super) fn fits_with(&self, other: &Self) -> bool {
-        let size = |job: &Self| job.key.secret.crt.modulus().class();
-        size(self) == size(other) && self.key.engine().is_same(other.key.engine())
+        let answer =
+            async move { answer.recv().await.unwrap_or(Err(SignerError::Panicked)).map(output) };
+        let job = Self { work, reply, made: Instant::now() };
+        (job, Pending { answer: Box::pin(answer), process: process() })
     }
 
     pub(super) fn is_wanted(&self) -> bool {
         !self.reply.is_closed()
-    }
-
-    /// Signs jobs that fit with each other.
-    pub(super) fn sign_all(batch: &[Self]) -> Vec<Answer> {
-        let jobs: Vec<_> =
-            batch.iter().map(|job| SignJob::new(&job.key, job.scheme, &job.message)).collect();
-        sign_batch(batch[0].key.engine(), &jobs).into_iter().map(|signed| Ok(signed?)).collect()
     }
 
     pub(super) fn answer(self, answer: Answer) {
@@ -68,26 +40,31 @@ impl Job {
     }
 }
 
-/// The answer to a job that [`try_sign`](super::BatchSigner::try_sign) queued. Await it, or
-/// [`wait`](Self::wait) for it. Dropping it cancels the job.
+/// A signature is no secret.
+pub(super) fn unwiped(mut signature: Bytes) -> Vec<u8> {
+    mem::take(&mut signature)
+}
+
+/// The answer to a job that a `try_` call queued. Await it, or [`wait`](Self::wait) for it.
+/// Dropping it cancels the job.
 #[must_use = "dropping this cancels the job"]
-pub struct PendingSignature {
-    answer: Pin<Box<dyn Future<Output = Answer> + Send + Sync>>,
+pub struct Pending<T> {
+    answer: Pin<Box<dyn Future<Output = Result<T, SignerError>> + Send + Sync>>,
     process: u32,
 }
 
-impl PendingSignature {
+impl<T> Pending<T> {
     /// Blocks the thread until the job is done.
     ///
     /// # Errors
     /// [`SignerError::Sign`], [`SignerError::Panicked`] or [`SignerError::Forked`].
-    pub fn wait(self) -> Result<Vec<u8>, SignerError> {
+    pub fn wait(self) -> Result<T, SignerError> {
         block_on(self)
     }
 }
 
-impl Future for PendingSignature {
-    type Output = Result<Vec<u8>, SignerError>;
+impl<T> Future for Pending<T> {
+    type Output = Result<T, SignerError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if self.process != process() {
@@ -97,8 +74,31 @@ impl Future for PendingSignature {
     }
 }
 
-impl fmt::Debug for PendingSignature {
+impl<T> fmt::Debug for Pending<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PendingSignature").finish_non_exhaustive()
+        f.debug_struct("Pending").finish_non_exhaustive()
+    }
+}
+
+/// A [`Pending`] signature.
+#[derive(Debug)]
+#[must_use = "dropping this cancels the job"]
+pub struct PendingSignature(pub(super) Pending<Vec<u8>>);
+
+impl PendingSignature {
+    /// Blocks the thread until the job is done.
+    ///
+    /// # Errors
+    /// As for [`Pending::wait`].
+    pub fn wait(self) -> Result<Vec<u8>, SignerError> {
+        self.0.wait()
+    }
+}
+
+impl Future for PendingSignature {
+    type Output = Result<Vec<u8>, SignerError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context)
     }
 }

@@ -1,15 +1,20 @@
 //! Batch speed for services whose requests come one at a time. See [`BatchSigner`].
 
+mod calls;
 mod crew;
 mod error;
 mod handle;
+mod held;
 mod job;
 mod queue;
 mod stats;
 mod wait;
+mod work;
 mod worker;
 
 pub use error::SignerError;
 pub use handle::{BatchSigner, BatchSignerBuilder};
-pub use job::PendingSignature;
+#[doc(hidden)]
+pub use held::Held;
+pub use job::{Pending, PendingSignature};
 pub use stats::Stats;

@@ -82,12 +82,12 @@ impl Queue {
         let (waiting, (_, first)) = (state.jobs.len(), state.jobs.pop_front()?);
         // Asking may load a GPU's kernel.
         drop(state);
-        let room = first.engine().jobs_to_gather(first.key_bits(), waiting);
+        let room = first.work.batch_len(waiting);
         // A wait too long for the clock has no deadline.
         let deadline = first.made.checked_add(self.max_wait);
         let (mut batch, mut passed, mut state) = (vec![first], 0, lock(&self.state));
         while batch.len() < room && passed < self.capacity.min(LOOK_AHEAD * room) {
-            match state.jobs.get(passed).map(|(_, job)| job.fits_with(&batch[0])) {
+            match state.jobs.get(passed).map(|(_, job)| job.work.fits_with(&batch[0].work)) {
                 Some(true) => batch.extend(state.jobs.remove(passed).map(|(_, job)| job)),
                 Some(false) => passed += 1,
                 None => {
@@ -123,6 +123,10 @@ impl Queue {
     pub(super) fn is_open_and_clear(&self) -> bool {
         let state = lock(&self.state);
         state.jobs.is_empty() && self.max_wait.is_zero() && !state.closed
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        lock(&self.state).closed
     }
 
     /// The accepted jobs.

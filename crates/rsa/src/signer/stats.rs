@@ -17,7 +17,7 @@ impl Stats {
         self.jobs
     }
 
-    /// Jobs that ended in an error or a panic.
+    /// Jobs that ended in an error, a bad signature's verdict included, or a panic.
     pub fn failed(&self) -> u64 {
         self.failed
     }
@@ -32,8 +32,8 @@ impl Stats {
         self.batches
     }
 
-    /// The share of the engine's lanes that the batches had work for, from 0 to 1, where a job
-    /// has work for one lane for each prime. It is 0 before the first batch.
+    /// The share of the engine's lanes that the batches had work for, from 0 to 1, where a private
+    /// operation has work for one lane for each prime. It is 0 before the first batch.
     pub fn lane_fill(&self) -> f64 {
         self.lanes_used as f64 / self.lanes_offered.max(1) as f64
     }

@@ -3,6 +3,7 @@
 use super::job::{Answer, Job};
 use super::queue::Queue;
 use super::wait::lock;
+use super::work::Work;
 use super::{SignerError, Stats};
 use async_channel::{Receiver, Sender};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,7 +17,7 @@ const LONE_JOBS_TO_CALM_DOWN: u32 = 8;
 
 #[derive(Default)]
 struct Load {
-    /// Batches that are being signed.
+    /// Batches that are being run.
     busy: usize,
     lone_jobs_until_calm: u32,
     stats: Stats,
@@ -46,8 +47,18 @@ impl Workers {
         Self { count, stay_awake, queue, running, finished, load: Mutex::default() }
     }
 
+    /// Returns a ticket if the job has to wait for room.
+    pub(super) fn enqueue(
+        self: &Arc<Self>,
+        job: Job,
+        may_wait: bool,
+    ) -> Result<Option<u64>, SignerError> {
+        self.start()?;
+        self.queue.push(job, may_wait)
+    }
+
     /// Starts the threads on the first call. One is enough, if the system refuses more.
-    pub(super) fn start(self: &Arc<Self>) -> Result<(), SignerError> {
+    fn start(self: &Arc<Self>) -> Result<(), SignerError> {
         let mut unstarted = lock(&self.running);
         let Some(running) = &*unstarted else { return Ok(()) };
         let spawn = || {
@@ -76,15 +87,25 @@ impl Workers {
         Stats { queue_depth, ..lock(&self.load).stats }
     }
 
-    /// Runs the job on this thread if the signer is idle, which saves two wake-ups. Otherwise it
-    /// returns the job.
-    pub(super) fn run_here_if_idle(&self, job: Job) -> Option<Job> {
+    /// Runs the job on this thread, which saves two wake-ups and leaves no core idle, or returns it.
+    /// Callers outnumber the cores only if all workers' worth of them are at it already. Those
+    /// that come then queue up, and start a rush.
+    pub(super) fn run_here_unless_batching(&self, job: Job) -> Option<Job> {
         let load = lock(&self.load);
-        if !load.is_calm() || !self.queue.is_open_and_clear() {
+        let is_batching = load.busy >= self.count || load.lone_jobs_until_calm > 0;
+        if is_batching || !self.queue.is_open_and_clear() {
             return Some(job);
         }
         self.run(vec![job], load);
         None
+    }
+
+    /// Runs a batch that this thread has gathered. It is no rush, since nobody queued.
+    pub(super) fn run_here(&self, batch: Vec<Job>) {
+        if self.queue.is_closed() {
+            return batch.into_iter().for_each(|job| job.answer(Err(SignerError::ShutDown)));
+        }
+        self.run(batch, lock(&self.load));
     }
 
     /// Zero under load, when the cores have better things to do.
@@ -109,7 +130,12 @@ impl Workers {
         // unwinding tells its caller so.
         let serve = || {
             while let Some(batch) = self.next_batch() {
-                self.run(batch, lock(&self.load));
+                let mut load = lock(&self.load);
+                load.lone_jobs_until_calm = match batch.len() {
+                    1 => load.lone_jobs_until_calm.saturating_sub(1),
+                    _ => LONE_JOBS_TO_CALM_DOWN,
+                };
+                self.run(batch, load);
             }
         };
         while catch_unwind(AssertUnwindSafe(serve)).is_err() {}
@@ -121,22 +147,19 @@ impl Workers {
         load.stats.cancelled += (taken - batch.len()) as u64;
         let Some(first) = batch.first() else { return };
         load.busy += 1;
-        load.lone_jobs_until_calm = match batch.len() {
-            1 => load.lone_jobs_until_calm.saturating_sub(1),
-            _ => LONE_JOBS_TO_CALM_DOWN,
-        };
         drop(load);
-        let answers = sign_apart_from_panics(&batch);
+        let work: Vec<_> = batch.iter().map(|job| &job.work).collect();
+        let answers = run_apart_from_panics(&work);
 
-        let primes: usize = batch.iter().map(Job::primes).sum();
+        let lanes: usize = work.iter().map(|work| work.lanes()).sum();
         let mut load = lock(&self.load);
         load.busy -= 1;
         let stats = &mut load.stats;
         stats.jobs += batch.len() as u64;
         stats.failed += answers.iter().filter(|answer| answer.is_err()).count() as u64;
         stats.batches += 1;
-        stats.lanes_used += primes as u64;
-        stats.lanes_offered += primes.next_multiple_of(first.engine().lanes()) as u64;
+        stats.lanes_used += lanes as u64;
+        stats.lanes_offered += lanes.next_multiple_of(first.work.engine().lanes()) as u64;
         drop(load);
 
         batch.into_iter().zip(answers).for_each(|(job, answer)| job.answer(answer));
@@ -144,9 +167,10 @@ impl Workers {
 }
 
 /// After a panic each job is tried alone, so that only those that cause it fail.
-fn sign_apart_from_panics(batch: &[Job]) -> Vec<Answer> {
-    catch_unwind(AssertUnwindSafe(|| Job::sign_all(batch))).unwrap_or_else(|_| match batch {
+fn run_apart_from_panics(batch: &[&Work]) -> Vec<Answer> {
+    let run = || Work::run_all(batch).into_iter().map(|result| Ok(result?)).collect();
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| match batch {
         [_] => vec![Err(SignerError::Panicked)],
-        _ => batch.iter().map(slice::from_ref).flat_map(sign_apart_from_panics).collect(),
+        _ => batch.iter().map(slice::from_ref).flat_map(run_apart_from_panics).collect(),
     })
 }

@@ -1,0 +1,138 @@
+//! The operations that a signer queues, and how a batch of them runs.
+
+use crate::oaep::Decoder;
+use crate::operation::{private_batch, release};
+use crate::scheme::Message;
+use crate::{
+    Engine, PrivateKey, PublicKey, Result, Scheme, SignJob, VerifyJob, blind, verify_batch,
+};
+use modlane_core::Uint;
+use zeroize::Zeroizing;
+
+/// A signature, a decrypted message, or nothing for a verdict.
+pub(super) type Bytes = Zeroizing<Vec<u8>>;
+
+pub(super) enum Work {
+    Private(Private),
+    Verify(Verify),
+}
+
+/// These differ only before and after the exponentiation, so they share lanes.
+pub(super) enum Private {
+    Sign(PrivateKey, Scheme, Signed),
+    BlindSign(blind::SigningKey, Vec<u8>),
+    Decrypt(PrivateKey, Decoder, Vec<u8>),
+}
+
+pub(super) struct Verify {
+    key: PublicKey,
+    scheme: Scheme,
+    signed: Signed,
+    signature: Vec<u8>,
+}
+
+pub(super) enum Signed {
+    Message(Vec<u8>),
+    Digest(Vec<u8>),
+}
+
+impl Work {
+    pub(super) fn sign(key: &PrivateKey, scheme: Scheme, signed: Signed) -> Self {
+        Self::Private(Private::Sign(key.clone(), scheme, signed))
+    }
+
+    pub(super) fn verify(
+        key: &PublicKey,
+        scheme: Scheme,
+        signed: Signed,
+        signature: Vec<u8>,
+    ) -> Self {
+        Self::Verify(Verify { key: key.clone(), scheme, signed, signature })
+    }
+
+    pub(super) fn engine(&self) -> &Engine {
+        self.public_key().engine()
+    }
+
+    /// How many it fills.
+    pub(super) fn lanes(&self) -> usize {
+        self.private().map_or(1, |private| private.key().secret.crt.factors().len())
+    }
+
+    /// How many of `waiting` jobs like this one make a batch.
+    pub(super) fn batch_len(&self, waiting: usize) -> usize {
+        match self {
+            Self::Private(_) => self.engine().jobs_to_gather(self.public_key().bits(), waiting),
+            Self::Verify(_) => self.engine().lanes(),
+        }
+    }
+
+    pub(super) fn fits_with(&self, other: &Self) -> bool {
+        let kind =
+            |work: &Self| (work.private().is_some(), work.public_key().numbers.modulus.class());
+        kind(self) == kind(other) && self.engine().is_same(other.engine())
+    }
+
+    /// Runs work that fits together.
+    pub(super) fn run_all(batch: &[&Self]) -> Vec<Result<Bytes>> {
+        let engine = batch[0].engine();
+        let private: Vec<_> = batch.iter().filter_map(|work| work.private()).collect();
+        if private.is_empty() {
+            let jobs: Vec<_> = batch.iter().filter_map(|work| work.verify_job()).collect();
+            let verdicts = verify_batch(engine, &jobs).into_iter();
+            return verdicts.map(|verdict| verdict.map(|()| Bytes::default())).collect();
+        }
+        private_batch(engine, &private, |w| w.key(), |w| w.encode(), |w, power| w.decode(power))
+    }
+
+    fn public_key(&self) -> &PublicKey {
+        match self {
+            Self::Private(private) => private.key().public_key(),
+            Self::Verify(verify) => &verify.key,
+        }
+    }
+
+    fn private(&self) -> Option<&Private> {
+        if let Self::Private(private) = self { Some(private) } else { None }
+    }
+
+    fn verify_job(&self) -> Option<VerifyJob<'_>> {
+        let Self::Verify(Verify { key, scheme, signed, signature }) = self else { return None };
+        Some(VerifyJob { key, scheme: *scheme, message: signed.borrowed(), signature })
+    }
+}
+
+impl Private {
+    fn key(&self) -> &PrivateKey {
+        match self {
+            Self::Sign(key, ..) | Self::Decrypt(key, ..) => key,
+            Self::BlindSign(blind, _) => &blind.key,
+        }
+    }
+
+    fn encode(&self) -> Result<Uint> {
+        match self {
+            Self::Sign(key, scheme, signed) => {
+                SignJob { key, scheme: *scheme, message: signed.borrowed() }.encode()
+            }
+            Self::BlindSign(key, blinded) => key.parse(blinded),
+            Self::Decrypt(key, decoder, ciphertext) => decoder.parse(key.public_key(), ciphertext),
+        }
+    }
+
+    fn decode(&self, power: &Uint) -> Result<Bytes> {
+        match self {
+            Self::Sign(..) | Self::BlindSign(..) => release(power).map(Bytes::new),
+            Self::Decrypt(_, decoder, _) => decoder.decode(power),
+        }
+    }
+}
+
+impl Signed {
+    fn borrowed(&self) -> Message<'_> {
+        match self {
+            Self::Message(bytes) => Message::Whole(bytes),
+            Self::Digest(bytes) => Message::Digest(bytes),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+use crate::nest::{self, Step};
+use modlane_rsa::Engine;
+use rustls::ServerConfig;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io, iter};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tokio_rustls::LazyConfigAcceptor;
+use tokio_rustls::server::TlsStream;
+
+/// Takes the place of `tokio_rustls::TlsAcceptor`, and signs for concurrent handshakes in batches.
+///
+/// It works on any tokio runtime, starts no thread and puts none to sleep. Make one for each
+/// listener, and clone it: only the handshakes of its clones share batches.
+///
+/// A task answers a few other tasks' ClientHellos along with its own, each inside the signing call
+/// of the one before. So a certificate resolver may not see its task's locals, and a key of your own
+/// that wraps ours must hold no lock while it signs.
+///
+/// ```no_run
+/// # async fn serve(config: rustls::ServerConfig) -> std::io::Result<()> {
+/// // `config` has a provider from `modlane_rustls::wrap`.
+/// let acceptor = modlane_rustls::Acceptor::from(std::sync::Arc::new(config));
+/// let listener = tokio::net::TcpListener::bind("127.0.0.1:8443").await?;
+/// loop {
+///     let handshake = acceptor.accept(listener.accept().await?.0);
+///     tokio::spawn(async move { handshake.await.map(|stream| { /* serve it */ }) });
+/// }
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Acceptor {
+    config: Arc<ServerConfig>,
+    line: Arc<Line>,
+}
+
+impl From<Arc<ServerConfig>> for Acceptor {
+    fn from(config: Arc<ServerConfig>) -> Self {
+        let line = Line { batch_len: Engine::auto().lanes(), state: Mutex::default() };
+        Self { config, line: Arc::new(line) }
+    }
+}
+
+impl Acceptor {
+    /// Runs the server's side of a handshake. Dropping the future closes the stream.
+    ///
+    /// # Errors
+    /// As for `tokio_rustls::TlsAcceptor::accept`.
+    pub fn accept<IO>(
+        &self,
+        stream: IO,
+    ) -> impl Future<Output = io::Result<TlsStream<IO>>> + use<IO>
+    where
+        IO: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    {
+        let Self { config, line } = self.clone();
+        async move {
+            let hello = LazyConfigAcceptor::new(Default::default(), stream).await?;
+            let (reply, answer) = oneshot::channel();
+            let place = line.join(Box::new(move || {
+                let _gone =
+                    reply.send(catch_unwind(AssertUnwindSafe(|| hello.into_stream(config))));
+            }));
+            // Every other connection that is ready joins the line meanwhile.
+            tokio::task::yield_now().await;
+            place.lead();
+            let answered = answer.await.map_err(io::Error::other)?;
+            answered.unwrap_or_else(|panic| resume_unwind(panic)).await
+        }
+    }
+}
+
+impl fmt::Debug for Acceptor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Acceptor").finish_non_exhaustive()
+    }
+}
+
+/// ClientHellos that wait for their answers. A task can always answer its own, so none rests on
+/// another's being polled.
+struct Line {
+    batch_len: usize,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By their tickets, which rise.
+    waiting: BTreeMap<u64, Step>,
+    tickets: u64,
+    running: usize,
+}
+
+impl Line {
+    fn join(&self, step: Step) -> Place<'_> {
+        let mut state = self.state();
+        state.tickets += 1;
+        let ticket = state.tickets;
+        state.waiting.insert(ticket, step);
+        Place { line: self, ticket }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Dropping it withdraws a step that nobody has begun.
+struct Place<'a> {
+    line: &'a Line,
+    ticket: u64,
+}
+
+impl Place<'_> {
+    /// Runs this step and the oldest others, unless another task has taken it.
+    fn lead(self) {
+        let threads = Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers());
+        let mut state = self.line.state();
+        // A longer batch would leave other threads idle.
+        let share = (state.waiting.len() + state.running).div_ceil(threads);
+        let Some(own) = state.waiting.remove(&self.ticket) else { return };
+        let others = iter::from_fn(|| state.waiting.pop_first().map(|(_, step)| step));
+        let steps: Vec<_> =
+            iter::once(own).chain(others).take(share.min(self.line.batch_len)).collect();
+        let count = steps.len();
+        state.running += count;
+        drop(state);
+        nest::run_together(steps);
+        self.line.state().running -= count;
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        // The stream is closed outside the lock.
+        let _step = self.line.state().waiting.remove(&self.ticket);
+    }
+}
