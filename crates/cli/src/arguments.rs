@@ -32,6 +32,7 @@ pub enum Command {
     #[command(after_help = examples(&[
         "sign --key key.pem --lines messages.txt > signatures.txt",
         "sign --key key.pem --scheme pss --binary report.pdf > report.sig",
+        "sign --key key.pem --scheme pkcs1 --digest --lines --signature-encoding base64 digests.txt",
     ]))]
     Sign(sign::Args),
     /// Verify a signature, or one for each line

@@ -6,7 +6,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
 use modlane_rsa::Stream;
 use std::fs::File;
-use std::io::{self, BufReader, IsTerminal, Read};
+use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use zeroize::Zeroizing;
@@ -36,6 +36,28 @@ impl Input {
         let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
         let is_file = file.metadata().is_ok_and(|metadata| metadata.is_file());
         Ok(Self { name, reader: Box::new(file), is_file, typed: false })
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self {
+            name: "the input".into(),
+            reader: Box::new(Cursor::new(bytes)),
+            is_file: false,
+            typed: false,
+        }
+    }
+
+    /// A copy of all that it will yield, unless that is more than `limit` bytes.
+    pub fn peek_all(&mut self, limit: usize) -> Result<Option<Vec<u8>>> {
+        let mut start = Vec::new();
+        let read = self.reader.by_ref().take(limit as u64 + 1).read_to_end(&mut start);
+        let is_all = read.with_context(|| format!("cannot read {}", self.name))? <= limit;
+        let copy = is_all.then(|| start.clone());
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        // A terminal would wait for a second end.
+        self.reader =
+            Box::new(Cursor::new(start).chain(rest.take(if is_all { 0 } else { u64::MAX })));
+        Ok(copy)
     }
 
     /// Honours a byte-order mark. Never for messages: two of them could decode alike.

@@ -11,13 +11,13 @@ const MAX_PASSWORD_FILE: usize = 64 << 10;
 
 #[derive(clap::Args)]
 pub struct KeyArgs {
-    /// An RSA key as PEM, DER, JWK or OpenSSH; - is standard input
+    /// An RSA key as PEM, DER, JWK or OpenSSH, alone or in other text; - is standard input
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
     /// Its first line is an encrypted key's password [default: ask on the terminal]
     #[arg(long, value_name = "FILE")]
     password_file: Option<PathBuf>,
-    /// The kid of the key to take from a JWK set
+    /// Which key to take from a file with several: its kid, name or DNSSEC key tag
     #[arg(long, value_name = "ID")]
     key_id: Option<String>,
     /// Admit keys from 1024 bits, and signing with SHA-1
@@ -52,7 +52,11 @@ impl KeyArgs {
         let bytes = if is_dash(&self.key) {
             Input::open(&self.key)?.read_past(MAX_KEY_FILE_BYTES)?
         } else {
-            modlane_rsa::read_key_file(&self.key).with_context(context)?
+            match modlane_rsa::read_key_file(&self.key) {
+                // It names the path itself.
+                Err(error @ Error::Io { .. }) => return Err(error).context("cannot use the key"),
+                read => read.with_context(context)?,
+            }
         };
         match parse(&bytes, &options) {
             Err(Error::PasswordNeeded) if io::stderr().is_terminal() => {

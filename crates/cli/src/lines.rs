@@ -12,7 +12,7 @@ use std::sync::mpsc::TryRecvError;
 use zeroize::Zeroizing;
 
 const MAX_LINE_MIB: usize = 16;
-const MAX_LINE: usize = MAX_LINE_MIB << 20;
+pub const MAX_LINE: usize = MAX_LINE_MIB << 20;
 /// A batch takes no further chunk once it has this many bytes. As much again is read ahead.
 const BATCH_BYTES: usize = 2 << 20;
 /// A batch of very many lines gets this many bytes for each, up to the next limit.

@@ -5,9 +5,11 @@
 mod arguments;
 mod chunks;
 mod commands;
+mod encoding;
 mod input;
 mod key;
 mod lines;
+mod message;
 mod number;
 mod options;
 mod output;

@@ -1,5 +1,6 @@
 //! Results on standard output; messages on standard error.
 
+use crate::encoding::Encoding;
 use anyhow::{Context, Result};
 use std::fmt::Display;
 use std::fs::File;
@@ -26,22 +27,24 @@ impl Output {
         Ok(Self { file, pending: Zeroizing::new(Vec::with_capacity(BUFFER)) })
     }
 
-    /// Writes each result, as raw bytes or as a line of hex, up to the first error.
+    /// Writes each result, as a line in `encoding` or else as raw bytes, up to the first error.
     /// All is out when it returns.
     pub fn results<T: AsRef<[u8]>>(
         &mut self,
-        binary: bool,
+        encoding: Option<Encoding>,
         results: impl IntoIterator<Item = Result<T>>,
     ) -> Result<()> {
         let outcome = results.into_iter().try_for_each(|result| {
             let result = result?;
             let bytes = result.as_ref();
-            let start = self.make_room(2 * bytes.len() + 1)?;
-            if binary {
-                self.pending.extend_from_slice(bytes);
+            let room = 2 * bytes.len() + 3;
+            let start = self.make_room(room)?;
+            if let Some(encoding) = encoding {
+                self.pending.resize(start + room, b'\n');
+                let len = encoding.encode(bytes, &mut self.pending[start..]);
+                self.pending.truncate(start + len + 1);
             } else {
-                self.pending.resize(start + 2 * bytes.len() + 1, b'\n');
-                base16ct::lower::encode(bytes, &mut self.pending[start..]).expect("room was made");
+                self.pending.extend_from_slice(bytes);
             }
             Ok(())
         });

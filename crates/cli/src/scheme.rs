@@ -1,8 +1,9 @@
 //! The options that name a hash or a signature scheme.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
-use modlane_rsa::{Hash, Pss, PublicKey, Salt, Scheme};
+use modlane_rsa::{Hash, Pss, PublicKey, Salt, Scheme, hazmat};
+use std::fmt;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum HashName {
@@ -18,6 +19,22 @@ pub enum HashName {
     Sha512,
 }
 
+impl HashName {
+    pub fn with_len(len: usize) -> Option<Self> {
+        Self::value_variants().iter().copied().find(|&name| Hash::from(name).output_len() == len)
+    }
+}
+
+impl fmt::Display for HashName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&flag_value(self))
+    }
+}
+
+fn flag_value(value: &impl ValueEnum) -> String {
+    value.to_possible_value().expect("none is skipped").get_name().into()
+}
+
 impl From<HashName> for Hash {
     fn from(name: HashName) -> Self {
         match name {
@@ -30,7 +47,7 @@ impl From<HashName> for Hash {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum SchemeName {
     /// Full Domain Hash, RFC 9381
     Fdh,
@@ -59,6 +76,58 @@ impl SchemeArgs {
 
     pub fn for_verifying(&self, key: &PublicKey) -> Result<Scheme> {
         self.resolve(key, |pss| pss.salt(Salt::Detect))
+    }
+
+    pub fn hash_of_digests(&self, key: &PublicKey) -> Result<Hash> {
+        if matches!(self.scheme, SchemeName::Fdh | SchemeName::Taler) {
+            bail!(
+                "a Full Domain Hash covers the whole message: --digest needs --scheme pkcs1 or pss"
+            );
+        }
+        let required = key.required_pss().map(Pss::hash);
+        Ok(self.hash.map(Hash::from).or(required).unwrap_or(Hash::Sha256))
+    }
+
+    /// The flags of a scheme other than `tried` under which the signature `is_good`. Only those are
+    /// asked about whose padding it may have, since each may cost a pass over the message.
+    pub fn flags_that_verify(
+        key: &PublicKey,
+        signature: &[u8],
+        tried: Scheme,
+        is_good: impl Fn(Scheme) -> bool,
+    ) -> Option<String> {
+        let padded = hazmat::public_op(key, signature).ok();
+        let hashed =
+            [SchemeName::Pkcs1, SchemeName::Pss, SchemeName::Fdh].into_iter().flat_map(|scheme| {
+                HashName::value_variants()
+                    .iter()
+                    .map(move |&hash| Self { scheme, hash: Some(hash) })
+            });
+        let all = hashed.chain([Self { scheme: SchemeName::Taler, hash: None }]);
+        let Self { scheme, hash } = all
+            .filter(|args| padded.as_ref().is_none_or(|padded| args.may_pad(padded)))
+            .find(|args| {
+                args.for_verifying(key).is_ok_and(|scheme| {
+                    scheme != tried && key.check_scheme(scheme).is_ok() && is_good(scheme)
+                })
+            })?;
+        let hash = hash.map_or(String::new(), |hash| format!(" --hash {hash}"));
+        Some(format!("--scheme {}{hash}", flag_value(&scheme)))
+    }
+
+    fn may_pad(&self, padded: &[u8]) -> bool {
+        let is_pkcs1 = padded.starts_with(&[0, 1, 0xff, 0xff, 0xff, 0xff]);
+        let len = self.hash.map_or(0, |hash| Hash::from(hash).output_len());
+        match self.scheme {
+            // The digest is an OCTET STRING at the end.
+            SchemeName::Pkcs1 => {
+                is_pkcs1 && padded[..padded.len() - len].ends_with(&[4, len as u8])
+            }
+            _ if is_pkcs1 => false,
+            SchemeName::Pss => padded.ends_with(&[0xbc]),
+            SchemeName::Fdh => padded.starts_with(&[0]),
+            SchemeName::Taler => true,
+        }
     }
 
     fn resolve(&self, key: &PublicKey, adjust: impl Fn(Pss) -> Pss) -> Result<Scheme> {

@@ -1,19 +1,20 @@
 //! The most recently used keys, found by a hash of the bytes that they were loaded from.
 
+use lru::LruCache;
 use sha2::{Digest, Sha256};
-use std::collections::VecDeque;
+use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-const CAPACITY: usize = 32;
+type Entries<K> = LruCache<[u8; 32], K>;
 
-type Entries<K> = VecDeque<([u8; 32], K)>;
-
-/// Most recent first.
 pub(crate) struct Cache<K>(Mutex<Entries<K>>);
 
 impl<K: Clone> Cache<K> {
-    pub(crate) const fn new() -> Self {
-        Self(Mutex::new(VecDeque::new()))
+    pub(crate) fn new(capacity: usize) -> Self {
+        // So it takes no memory for keys that never come.
+        let cache = Self(Mutex::new(LruCache::unbounded()));
+        cache.resize(capacity);
+        cache
     }
 
     /// Loads outside the lock, so that a new key holds up no other.
@@ -26,16 +27,16 @@ impl<K: Clone> Cache<K> {
             hash.chain_update(part.len().to_le_bytes()).chain_update(part)
         };
         let id = parts.iter().fold(Sha256::new(), with_length).finalize().into();
-        if let Some(key) = promote(&mut self.entries(), id) {
-            return Ok(key);
+        if let Some(key) = self.entries().get(&id) {
+            return Ok(key.clone());
         }
         let key = load()?;
-        let mut entries = self.entries();
-        Ok(promote(&mut entries, id).unwrap_or_else(|| {
-            entries.truncate(CAPACITY - 1);
-            entries.push_front((id, key.clone()));
-            key
-        }))
+        let _evicted = self.entries().push(id, key.clone());
+        Ok(key)
+    }
+
+    pub(crate) fn resize(&self, capacity: usize) {
+        self.entries().resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
     }
 
     pub(crate) fn clear(&self) {
@@ -47,33 +48,29 @@ impl<K: Clone> Cache<K> {
     }
 }
 
-fn promote<K: Clone>(entries: &mut Entries<K>, id: [u8; 32]) -> Option<K> {
-    let entry = entries.remove(entries.iter().position(|entry| entry.0 == id)?)?;
-    let key = entry.1.clone();
-    entries.push_front(entry);
-    Some(key)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn keeps_the_most_recently_used_until_cleared() {
-        let cache = Cache::new();
+    fn keeps_the_most_recently_used_until_shrunk_or_cleared() {
+        let cache = Cache::new(1000);
         let cached = |id: usize| cache.get(&[&id.to_le_bytes()], || Err(())).ok();
-        for id in 0..=CAPACITY {
+        for id in 0..=1000usize {
             cache.get(&[&id.to_le_bytes()], || Ok::<_, ()>(id)).unwrap();
             assert_eq!(cached(0), Some(0));
         }
-        assert_eq!([cached(1), cached(2), cached(CAPACITY)], [None, Some(2), Some(CAPACITY)]);
+        assert_eq!([1, 2, 1000].map(cached), [None, Some(2), Some(1000)]);
+        cache.resize(0);
+        cache.resize(usize::MAX);
+        assert_eq!([2, 1000].map(cached), [None, Some(1000)]);
         cache.clear();
-        assert_eq!(cached(0), None);
+        assert_eq!(cached(1000), None);
     }
 
     #[test]
     fn parts_do_not_run_together() {
-        let cache = Cache::new();
+        let cache = Cache::new(2);
         assert_eq!(cache.get(&[b"ab", b"c"], || Ok::<_, ()>(1)), Ok(1));
         assert_eq!(cache.get(&[b"a", b"bc"], || Ok::<_, ()>(2)), Ok(2));
     }

@@ -1,36 +1,76 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine as _};
-use jsonwebtoken::Header;
 use jsonwebtoken::errors::{ErrorKind, Result};
 use jsonwebtoken::jwk::{
     AlgorithmParameters, CommonParameters, Jwk, PublicKeyUse, RSAKeyParameters, RSAKeyType,
 };
+use jsonwebtoken::{Algorithm, Header};
 use modlane_rsa::signer::BatchSigner;
 use modlane_rsa::{PrivateKey, Scheme};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 use std::fmt::Display;
+use std::sync::Arc;
 
 /// Makes tokens with one RSA key. It is cheap to clone, and needs no provider to be installed.
 ///
-/// Its calls take what `jsonwebtoken::encode` takes, and make the same tokens. They fail with
+/// [`issue`](Self::issue) needs only the claims. The `encode` calls take what `jsonwebtoken::encode`
+/// takes, and make the same tokens. All fail with
 /// `InvalidAlgorithm` if the header names no RSA algorithm, with `Json` if the claims cannot be
 /// serialised, and with `Signing` if the key or the signer refuses.
 #[derive(Clone, Debug)]
 pub struct Issuer {
     key: PrivateKey,
     signer: BatchSigner,
+    /// Of the tokens that it issues.
+    header: Arc<Header>,
 }
 
 impl Issuer {
     /// Its batched calls go through [`BatchSigner::shared`].
     pub fn new(key: PrivateKey) -> Self {
-        Self { key, signer: BatchSigner::shared().clone() }
+        let [n, e] = numbers(&key);
+        // `Jwk::thumbprint` would panic where no provider is installed.
+        let thumbprint = Sha256::digest(format!(r#"{{"e":"{e}","kty":"RSA","n":"{n}"}}"#));
+        let header =
+            Header { kid: Some(BASE64.encode(thumbprint)), ..Header::new(Algorithm::RS256) };
+        Self { key, signer: BatchSigner::shared().clone(), header: Arc::new(header) }
+    }
+
+    /// Sets the `kid` of [`issue`](Self::issue) and [`jwk`](Self::jwk). The default is the key's
+    /// RFC 7638 thumbprint with SHA-256, so replicas with one key agree on it.
+    #[must_use]
+    pub fn with_key_id(mut self, id: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.header).kid = Some(id.into());
+        self
+    }
+
+    /// Sets the algorithm of [`issue`](Self::issue). The default is RS256.
+    #[must_use]
+    pub fn with_algorithm(mut self, algorithm: Algorithm) -> Self {
+        Arc::make_mut(&mut self.header).alg = algorithm;
+        self
     }
 
     /// Sends the batched calls through `signer` instead.
     #[must_use]
     pub fn with_signer(self, signer: BatchSigner) -> Self {
         Self { signer, ..self }
+    }
+
+    /// Makes a token with this issuer's `kid`, through the batching signer, on any executor.
+    ///
+    /// # Errors
+    /// See [`Issuer`].
+    pub async fn issue<T: Serialize>(&self, claims: &T) -> Result<String> {
+        self.encode_batched(&self.header, claims).await
+    }
+
+    /// [`issue`](Self::issue) for threads.
+    ///
+    /// # Errors
+    /// See [`Issuer`].
+    pub fn issue_blocking<T: Serialize>(&self, claims: &T) -> Result<String> {
+        self.encode_batched_blocking(&self.header, claims)
     }
 
     /// Makes a token on the calling thread.
@@ -71,17 +111,14 @@ impl Issuer {
         signed(message, signature)
     }
 
-    /// The public key for a JWKS document. Its `kid` is its RFC 7638 thumbprint with SHA-256, so
-    /// replicas with one key agree on it. Put the same `kid` in each token's header.
+    /// The public key for a JWKS document, with this issuer's `kid`. A header of your own needs the
+    /// same one.
     pub fn jwk(&self) -> Jwk {
-        let public = self.key.public_key();
-        let (n, e) = (BASE64.encode(public.modulus()), BASE64.encode(public.exponent()));
-        // `Jwk::thumbprint` would panic where no provider is installed.
-        let thumbprint = Sha256::digest(format!(r#"{{"e":"{e}","kty":"RSA","n":"{n}"}}"#));
+        let [n, e] = numbers(&self.key);
         Jwk {
             common: CommonParameters {
                 public_key_use: Some(PublicKeyUse::Signature),
-                key_id: Some(BASE64.encode(thumbprint)),
+                key_id: self.header.kid.clone(),
                 ..CommonParameters::default()
             },
             algorithm: AlgorithmParameters::RSA(RSAKeyParameters {
@@ -91,6 +128,10 @@ impl Issuer {
             }),
         }
     }
+}
+
+fn numbers(key: &PrivateKey) -> [String; 2] {
+    [key.public_key().modulus(), key.public_key().exponent()].map(|number| BASE64.encode(number))
 }
 
 fn unsigned(header: &Header, claims: &impl Serialize) -> Result<(Scheme, String)> {

@@ -1,10 +1,13 @@
 //! Runs `jsonwebtoken::encode` and `decode` on modlane, for the whole process.
 //!
+//! **It serves jsonwebtoken 12 alone.** Any other version in your program has calls of its own, which
+//! [`install`] cannot reach or even see.
+//!
 //! Those calls are synchronous and sign one token at a time. For batch speed, use an
 //! [`Issuer`](crate::Issuer).
 //!
-//! They also pass the key's bytes anew for each token, so the last 32 private and 32 public keys
-//! are kept ready. [`clear_cache`] drops them.
+//! They also pass the key's bytes anew for each token, so the last 1,024 public and 32 private keys
+//! are kept ready. [`resize_cache`] changes those numbers, and [`clear_cache`] drops the keys.
 //!
 //! ```
 //! use jsonwebtoken::{Algorithm, EncodingKey, Header};
@@ -29,13 +32,19 @@ use jsonwebtoken::signature::{self, Signer, Verifier};
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, DecodingKeyKind, EncodingKey};
 use modlane_rsa::{KeyOptions, PrivateKey, PublicKey, Scheme};
 use sha2::{Digest, Sha256, Sha384, Sha512};
+use std::cell::Cell;
 use std::fmt::Display;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
-static PRIVATE_KEYS: Cache<PrivateKey> = Cache::new();
-static PUBLIC_KEYS: Cache<PublicKey> = Cache::new();
+static PRIVATE_KEYS: LazyLock<Cache<PrivateKey>> = LazyLock::new(|| Cache::new(32));
+static PUBLIC_KEYS: LazyLock<Cache<PublicKey>> = LazyLock::new(|| Cache::new(1024));
 /// A provider is a table of plain functions, so what they need has to be static.
 static FALLBACK: RwLock<Option<&CryptoProvider>> = RwLock::new(None);
+
+thread_local! {
+    /// A key that is loaded already, on its way through jsonwebtoken as bytes.
+    static LENT_KEY: Cell<Option<PublicKey>> = const { Cell::new(None) };
+}
 
 /// Installs the provider. It does the RSA algorithms, RSA JWKs and thumbprints; anything else
 /// returns an error.
@@ -56,10 +65,29 @@ pub fn install_with_fallback(fallback: &'static CryptoProvider) -> Result<()> {
     install_with(Some(fallback))
 }
 
+/// Sets how many keys of each kind are kept ready, at least one. Give it room for all that are in use:
+/// a key that has dropped out is loaded again.
+pub fn resize_cache(public_keys: usize, private_keys: usize) {
+    PUBLIC_KEYS.resize(public_keys);
+    PRIVATE_KEYS.resize(private_keys);
+}
+
 /// Drops the cached keys, as after a rotation. Each is wiped once no call is using it.
 pub fn clear_cache() {
     PRIVATE_KEYS.clear();
     PUBLIC_KEYS.clear();
+}
+
+/// Runs jsonwebtoken with `key` as it is, with its engine, and past the cache.
+pub(crate) fn with_key<T>(key: PublicKey, decode: impl FnOnce(&DecodingKey) -> T) -> T {
+    if CryptoProvider::try_get_default().is_none() {
+        let _another_thread_was_first = install();
+    }
+    let bytes = DecodingKey::from_rsa_raw_components(key.modulus(), key.exponent());
+    LENT_KEY.set(Some(key));
+    let decoded = decode(&bytes);
+    LENT_KEY.set(None);
+    decoded
 }
 
 fn install_with(fallback: Option<&'static CryptoProvider>) -> Result<()> {
@@ -114,9 +142,7 @@ fn verifier(&algorithm: &Algorithm, key: &DecodingKey) -> Result<Box<dyn JwtVeri
     require_rsa(key.family())?;
     let key = match key.kind() {
         DecodingKeyKind::SecretOrDer(der) => public_key(der)?,
-        DecodingKeyKind::RsaModulusExponent { n, e } => PUBLIC_KEYS
-            .get(&[n, e], || PublicKey::from_components(n, e, &KeyOptions::new()))
-            .map_err(invalid_key)?,
+        DecodingKeyKind::RsaModulusExponent { n, e } => from_components(n, e)?,
     };
     Ok(Box::new(Keyed { key, algorithm, scheme }))
 }
@@ -133,8 +159,14 @@ fn public_key(der: &[u8]) -> Result<PublicKey> {
     PUBLIC_KEYS.get(&[der], || PublicKey::from_bytes(der)).map_err(invalid_key)
 }
 
-fn invalid_key(error: modlane_rsa::Error) -> Error {
-    ErrorKind::InvalidRsaKey(error.to_string()).into()
+fn from_components(n: &[u8], e: &[u8]) -> Result<PublicKey> {
+    let lent = LENT_KEY.take().filter(|key| (key.modulus(), key.exponent()) == (n, e));
+    let load = || PublicKey::from_components(n, e, &KeyOptions::new());
+    lent.map_or_else(|| PUBLIC_KEYS.get(&[n, e], load), Ok).map_err(invalid_key)
+}
+
+pub(crate) fn invalid_key(error: modlane_rsa::Error) -> Error {
+    ErrorKind::InvalidRsaKey(error.without_options()).into()
 }
 
 fn components(key: &PublicKey) -> (Vec<u8>, Vec<u8>) {

@@ -56,6 +56,8 @@ fn biscuit_accepts_every_algorithm_from_every_call() {
         let header = Header { kid: issuer.jwk().common.key_id, ..Header::new(algorithm) };
         let tokens = [
             issuer.encode(&header, &claims()),
+            issuer.clone().with_algorithm(algorithm).issue_blocking(&claims()),
+            runtime.block_on(issuer.clone().with_algorithm(algorithm).issue(&claims())),
             issuer.encode_batched_blocking(&header, &claims()),
             runtime.block_on(issuer.encode_batched(&header, &claims())),
             jsonwebtoken::encode(&header, &claims(), &EncodingKey::from_rsa_pem(PEM).unwrap()),
@@ -67,7 +69,7 @@ fn biscuit_accepts_every_algorithm_from_every_call() {
         }
         assert!(algorithm != RS256 || tokens.iter().all(|token| *token == tokens[3]));
     }
-    assert_eq!(signer.stats().jobs(), 12);
+    assert_eq!(signer.stats().jobs(), 24);
 }
 
 #[test]
@@ -116,6 +118,13 @@ fn what_cannot_be_done_is_an_error() {
         ErrorKind::InvalidRsaKey(_)
     ));
 
+    let short = DecodingKey::from_rsa_raw_components(&[0xff; 128], &[3]);
+    let token = issuer.issue_blocking(&claims()).unwrap();
+    let cause = "the key has 1024 bits, and the limits are 2047 to 16384";
+    assert!(
+        matches!(decode(&token, &short, RS256), Err(ErrorKind::InvalidRsaKey(c)) if c == cause)
+    );
+
     let hmac = encode(Algorithm::HS256, &EncodingKey::from_secret(b"secret").unwrap());
     assert!(matches!(hmac, ErrorKind::Provider(cause) if cause.contains("HS256")));
     assert!(Jwk::from_encoding_key(&EncodingKey::from_ec_der(&[0; 48]), Algorithm::ES256).is_err());
@@ -123,7 +132,6 @@ fn what_cannot_be_done_is_an_error() {
     assert!(provider::install().is_err());
 
     // A shared secret is not an RSA key, whatever its bytes are.
-    let token = issuer.encode(&Header::new(RS256), &claims()).unwrap();
     let secret = DecodingKey::from_secret(PEM).unwrap();
     assert_eq!(decode(&token, &secret, RS256), Err(ErrorKind::InvalidKeyFormat));
 

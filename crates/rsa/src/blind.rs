@@ -155,16 +155,22 @@ impl Request {
         if !coprime.declassify("a hostile key is refused") {
             return Err(Error::InconsistentKey { reason: "the modulus has a small factor" });
         }
+        let mut blinded = release(&mul_mod(encoded, &key.raise(factor)?, n))?;
+        if scheme == Scheme::taler() {
+            // Taler hashes these bytes, so they must be the ones that GNUnet writes.
+            blinded.drain(..blinded.iter().take_while(|&&byte| byte == 0).count());
+        }
         Ok(Self {
             key: key.clone(),
             scheme,
             message: Zeroizing::new(message.to_vec()),
-            blinded: release(&mul_mod(encoded, &key.raise(factor)?, n))?,
+            blinded,
             inverse: mul_mod(&inverse, encoded, n),
         })
     }
 
-    /// What to send to the signer. It is as long as the modulus.
+    /// What to send to the signer. It is as long as the modulus, but for Taler, where it has no
+    /// leading zero bytes.
     #[inline]
     pub fn blinded(&self) -> &[u8] {
         &self.blinded

@@ -1,4 +1,4 @@
-use crate::limits::{MAX_KEY_FILE_BYTES, MIN_BITS, MIN_WEAK_BITS};
+use crate::limits::{MAX_KEY_FILE_BYTES, MAX_KEY_SET_BYTES, MIN_BITS, MIN_WEAK_BITS};
 use modlane::{Error as ArithmeticError, MAX_MODULUS_BITS};
 use std::{fmt, io};
 
@@ -63,7 +63,7 @@ pub enum Error {
         /// How many.
         count: usize,
     },
-    /// No JWK in the input has the identifier that was asked for.
+    /// No key in the input has the identifier that was asked for.
     KeyIdNotFound {
         /// The identifier.
         id: String,
@@ -133,6 +133,17 @@ pub enum Error {
         /// The most for the key's length.
         most: usize,
     },
+    /// The input marks the key as revoked.
+    Revoked,
+    /// The key lacks its primes, and finding them would take more work than the limit.
+    PrimesMissing,
+    /// The system refused the memory that an encrypted key's password needs.
+    PasswordMemory {
+        /// How much that is.
+        bytes: usize,
+    },
+    /// The input of a [`KeySet`](crate::KeySet) is longer than 16 MiB.
+    KeySetTooLarge,
 }
 
 impl Error {
@@ -143,6 +154,28 @@ impl Error {
             self,
             Self::BadSignature | Self::SignatureLength { .. } | Self::SignatureOutOfRange
         )
+    }
+
+    /// The message for those who have no way to set a `KeyOptions`, as behind an adapter.
+    #[doc(hidden)]
+    pub fn without_options(&self) -> String {
+        match self {
+            Self::WeakHash => "SHA-1 is too weak to sign with".into(),
+            Self::SeveralKeys { count } => {
+                format!("found several keys ({count}), where one is needed")
+            }
+            Self::PasswordNeeded => "the key is encrypted: decrypt it first".into(),
+            Self::KeySize { bits } => {
+                format!(
+                    "the key has {bits} bits, and the limits are {MIN_BITS} to {MAX_MODULUS_BITS}"
+                )
+            }
+            other => other.to_string(),
+        }
+    }
+
+    pub(crate) fn is_other_algorithm(&self) -> bool {
+        matches!(self, Self::OtherAlgorithm { .. })
     }
 
     pub(crate) fn unsupported(reason: impl Into<String>) -> Self {
@@ -186,9 +219,9 @@ impl fmt::Display for Error {
             Self::SeveralKeys { count } => write!(
                 f,
                 "found several keys ({count}): keep only the one to use, \
-                 or pick from a JWK set by its ID (--key-id, or KeyOptions::key_id)"
+                 or pick one by its ID (--key-id, or KeyOptions::key_id)"
             ),
-            Self::KeyIdNotFound { id } => write!(f, "no JWK has the key ID {id:?}"),
+            Self::KeyIdNotFound { id } => write!(f, "no key has the key ID {id:?}"),
             Self::NotPrivate => f.write_str(
                 "found only a public key or a certificate: this needs the matching private key",
             ),
@@ -230,6 +263,19 @@ impl fmt::Display for Error {
             Self::Io { message, .. } => f.write_str(message),
             Self::Random { message } => write!(f, "the system gave no random bytes: {message}"),
             Self::Arithmetic(error) => error.fmt(f),
+            Self::Revoked => f.write_str("the key is marked as revoked: get its successor"),
+            Self::PrimesMissing => f.write_str(
+                "the key lacks its primes, and finding them passed the limit on that work: \
+                 export it again with its primes",
+            ),
+            Self::PasswordMemory { bytes } => write!(
+                f,
+                "decrypting the key needs {} MiB of memory, which the system refused",
+                bytes.div_ceil(1 << 20)
+            ),
+            Self::KeySetTooLarge => {
+                write!(f, "the key set is larger than the limit of {} MiB", MAX_KEY_SET_BYTES >> 20)
+            }
         }
     }
 }

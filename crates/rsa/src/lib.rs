@@ -59,7 +59,7 @@ pub mod signer;
 pub mod traits;
 
 pub use error::Error;
-pub use format::read_key_file;
+pub use format::{KeySet, read_key_file};
 pub use hash::Hash;
 pub use key::{KeyOptions, PrivateKey, Progress, PublicKey};
 pub use limits::MAX_KEY_FILE_BYTES;

@@ -14,3 +14,5 @@ pub(crate) fn most_primes(bits: usize) -> usize {
 
 /// The longest key file, in bytes.
 pub const MAX_KEY_FILE_BYTES: usize = 1 << 20;
+/// A thousand keys with their certificates take about 2 MiB.
+pub(crate) const MAX_KEY_SET_BYTES: usize = 16 << 20;

@@ -107,7 +107,7 @@ impl signature::Keypair for SigningKey {
     }
 }
 
-/// Fails for the Full Domain Hashes, which have no identifier, and for a salt past 255 bytes.
+/// Fails for the Full Domain Hashes, which have no identifier.
 impl spki::DynSignatureAlgorithmIdentifier for SigningKey {
     #[inline]
     fn signature_algorithm_identifier(&self) -> spki::Result<spki::AlgorithmIdentifierOwned> {

@@ -1,9 +1,9 @@
-use crate::error::other;
-use modlane_rsa::signer::BatchSigner;
+use modlane_rsa::signer::{BatchSigner, SignerError};
 use modlane_rsa::{Hash, PrivateKey, Scheme};
 use rustls::pki_types::SubjectPublicKeyInfoDer;
 use rustls::sign::{Signer, SigningKey};
-use rustls::{Error, SignatureAlgorithm, SignatureScheme};
+use rustls::{Error, OtherError, SignatureAlgorithm, SignatureScheme};
+use std::sync::Arc;
 
 /// An RSA key for rustls, as a server or a client, that signs through a [`BatchSigner`].
 ///
@@ -94,4 +94,8 @@ impl Signer for Chosen {
     fn scheme(&self) -> SignatureScheme {
         self.name
     }
+}
+
+fn other(error: SignerError) -> Error {
+    Error::Other(OtherError(Arc::new(error)))
 }

@@ -24,7 +24,6 @@
 
 #[cfg(feature = "tokio")]
 mod acceptor;
-mod error;
 mod key;
 #[cfg(feature = "tokio")]
 mod nest;

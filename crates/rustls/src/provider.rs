@@ -1,5 +1,4 @@
 use crate::RsaSigningKey;
-use crate::error::other;
 use modlane_rsa::PrivateKey;
 use modlane_rsa::signer::BatchSigner;
 use rustls::crypto::{CryptoProvider, KeyProvider};
@@ -42,7 +41,7 @@ impl KeyProvider for Loader {
             }
             Ok(Err(error)) => Some(error),
             Err(modlane_rsa::Error::OtherAlgorithm { .. }) => None,
-            Err(error) => Some(other(error)),
+            Err(error) => Some(rustls::Error::General(error.without_options())),
         };
         // Providers do not say why they refuse an RSA key.
         self.fallback.load_private_key(der).map_err(|theirs| our_error.unwrap_or(theirs))

@@ -3,7 +3,6 @@ use crate::output::Output;
 use crate::progress::status;
 use anyhow::{Context, Result, ensure};
 use modlane_rsa::{Engine, KeyOptions, PrivateKey};
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -28,10 +27,14 @@ pub fn run(args: &Args, engine: Engine) -> Result<()> {
         return Output::new()?.bytes(generate(args, engine)?.to_pem().as_bytes());
     }
     let name = args.out.display();
-    // This only spares the wait. `save` is what cannot overwrite.
+    let cannot_write = || format!("cannot write {name}");
+    // These only spare the wait. `save` is what cannot overwrite.
     ensure!(args.out.symlink_metadata().is_err(), "{name} exists, and keygen never overwrites");
+    ensure!(!name.to_string().ends_with(std::path::is_separator), "{name} is not a file's name");
+    let folder = args.out.parent().filter(|path| *path != Path::new("")).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(folder).with_context(cannot_write)?;
     let pem = generate(args, engine)?.to_pem();
-    save(&args.out, pem.as_bytes()).with_context(|| format!("cannot write {name}"))
+    save(folder, &args.out, pem.as_bytes()).with_context(cannot_write)
 }
 
 fn generate(args: &Args, engine: Engine) -> Result<PrivateKey> {
@@ -43,13 +46,10 @@ fn generate(args: &Args, engine: Engine) -> Result<PrivateKey> {
     })?)
 }
 
-/// Leaves the whole file, or none.
-fn save(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create_new(true).open(path)?;
-    let written = file.write_all(content).and_then(|()| file.sync_all());
-    drop(file);
-    written.inspect_err(|_| drop(fs::remove_file(path)))
+/// `path` appears whole or not at all, even if the process is killed. Only its owner may read it.
+fn save(folder: &Path, path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::Builder::new().prefix(".modlane-key-").tempfile_in(folder)?;
+    file.as_file_mut().write_all(content)?;
+    file.as_file().sync_all()?;
+    Ok(file.persist_noclobber(path).map(drop)?)
 }

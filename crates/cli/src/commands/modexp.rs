@@ -1,3 +1,4 @@
+use crate::encoding::Encoding;
 use crate::input::Input;
 use crate::lines::{Framing, Lines};
 use crate::number::{Number, parse_line};
@@ -38,7 +39,7 @@ pub fn run(args: &Args, engine: &Engine) -> Result<()> {
         let results: Vec<_> = (jobs.iter().zip(results))
             .map(|(job, r)| r.map(Zeroizing::new).with_context(|| format!("line {}", job.line)))
             .collect();
-        output.results(false, results)?;
+        output.results(Some(Encoding::Hex), results)?;
         parsed?;
         progress.inc(batch.len() as u64);
     }

@@ -1,14 +1,14 @@
 //! `encrypt` and `decrypt`.
 
+use crate::encoding::recognise;
 use crate::input::Input;
 use crate::key::KeyArgs;
 use crate::output::Output;
 use crate::rejected::Rejected;
 use crate::scheme::HashName;
 use anyhow::{Result, bail};
-use modlane_rsa::{Engine, Error, Oaep, PublicKey};
+use modlane_rsa::{Engine, Error, Oaep};
 use std::path::PathBuf;
-use zeroize::Zeroizing;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,22 +37,34 @@ impl Args {
         let mgf1 = self.mgf1_hash.unwrap_or(self.hash);
         Oaep::new(self.hash.into()).mgf1(mgf1.into()).label(self.label.as_deref().unwrap_or(&[]))
     }
-
-    /// One byte more than the key holds is enough for the library to refuse.
-    fn read(&self, key: &PublicKey) -> Result<Zeroizing<Vec<u8>>> {
-        Input::open(&self.input)?.read_past(key.byte_len())
-    }
 }
 
 pub fn encrypt(args: &Args, engine: Engine) -> Result<()> {
     let key = args.key.public(engine)?;
-    Output::new()?.bytes(&key.encrypt(args.oaep(), &args.read(&key)?)?)
+    // One byte more than the key holds is enough for the library to refuse.
+    let message = Input::open(&args.input)?.read_past(key.byte_len())?;
+    Output::new()?.bytes(&key.encrypt(args.oaep(), &message)?)
 }
 
 pub fn decrypt(args: &Args, engine: Engine) -> Result<()> {
     let key = args.key.private(engine)?;
-    match key.decrypt(args.oaep(), &args.read(key.public_key())?) {
-        Err(error @ Error::Decryption) => bail!(Rejected(error.to_string())),
+    let len = key.public_key().byte_len();
+    // Room for hex with colons, wrapped.
+    let ciphertext = Input::open(&args.input)?.read_past(4 * len)?;
+    match key.decrypt(args.oaep(), &ciphertext) {
+        Err(error @ Error::Decryption) => {
+            // This tells nothing that the ciphertext itself does not show.
+            let text = recognise(&ciphertext, len, None).filter(|(_, bytes)| bytes.len() == len);
+            bail!(Rejected(text.map_or_else(
+                || error.to_string(),
+                |(encoding, _)| {
+                    format!(
+                        "{error}: the ciphertext is in {}, so decode it to raw bytes first",
+                        encoding.name()
+                    )
+                }
+            )))
+        }
         message => Output::new()?.bytes(&message?),
     }
 }

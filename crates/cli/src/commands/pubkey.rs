@@ -1,7 +1,7 @@
 use crate::key::KeyArgs;
 use crate::output::Output;
 use anyhow::Result;
-use modlane_rsa::Engine;
+use modlane_rsa::{Engine, blind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +17,8 @@ enum Format {
     Pem,
     Der,
     Jwk,
+    /// The DER of RFC 9578, whose SHA-256 is the key's ID
+    PrivacyPass,
 }
 
 pub fn run(args: &Args, engine: Engine) -> Result<()> {
@@ -25,5 +27,6 @@ pub fn run(args: &Args, engine: Engine) -> Result<()> {
         Format::Pem => output.bytes(key.to_pem().as_bytes()),
         Format::Der => output.bytes(&key.to_der()),
         Format::Jwk => output.line(key.to_jwk()),
+        Format::PrivacyPass => output.bytes(&blind::privacy_pass_key(&key)?),
     }
 }

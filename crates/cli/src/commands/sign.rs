@@ -1,10 +1,14 @@
+use crate::encoding::Encoding;
 use crate::input::Input;
 use crate::key::KeyArgs;
-use crate::lines::{Framing, Lines};
+use crate::lines::Lines;
+use crate::message::{Form, MessageArgs};
 use crate::options::EngineOptions;
 use crate::output::Output;
 use crate::scheme::SchemeArgs;
 use anyhow::{Context, Result};
+use modlane_rsa::{Error, PrivateKey, Scheme, SignJob, sign_batch};
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -16,9 +20,20 @@ pub struct Args {
     /// Sign each line, without its LF or CRLF
     #[arg(long)]
     lines: bool,
-    /// Write raw bytes instead of a line of hex for each signature
+    #[command(flatten)]
+    message: MessageArgs,
+    /// Write raw bytes instead of a line of text for each signature
     #[arg(long)]
     binary: bool,
+    /// How to write each signature
+    #[arg(
+        long,
+        value_name = "ENCODING",
+        default_value = "hex",
+        ignore_case = true,
+        conflicts_with = "binary"
+    )]
+    signature_encoding: Encoding,
     /// The message, or with --lines the messages; - is standard input
     #[arg(default_value = "-")]
     input: PathBuf,
@@ -29,21 +44,39 @@ pub fn run(args: &Args, options: &EngineOptions) -> Result<()> {
     let key = args.key.private(engine?)?;
     let scheme = args.scheme.for_signing(key.public_key())?;
     key.check_scheme(scheme)?;
+    let form = args.message.form(&args.scheme, key.public_key())?;
+    let encoding = (!args.binary).then_some(args.signature_encoding);
     let (input, mut output) = (Input::open(&args.input)?, Output::new()?);
     if !args.lines {
-        let message = input.hash(key.public_key().stream(scheme)?)?;
-        return output.results(args.binary, [Ok(key.sign_stream(&message)?)]);
+        let signature = match form {
+            Form::Bytes => key.sign_stream(&input.hash(key.public_key().stream(scheme)?)?),
+            _ => sign_all(&key, scheme, form, &[form.read_whole(input)?.into()]).remove(0),
+        };
+        return output.results(encoding, [Ok(signature?)]);
     }
 
     let progress = input.line_counter();
-    let mut lines = Lines::new(input, Framing::Messages);
-    while let Some((first, messages)) = lines.next_batch(key.engine())? {
-        let signatures = (first..).zip(key.sign_batch(scheme, &messages));
-        output.results(
-            args.binary,
-            signatures.map(|(n, s)| s.with_context(|| format!("line {n}"))),
-        )?;
+    let mut lines = Lines::new(input, form.framing());
+    while let Some((first, batch)) = lines.next_batch(key.engine())? {
+        let (messages, outcome) = form.decode_lines(first, &batch);
+        let signatures = (first..).zip(sign_all(&key, scheme, form, &messages));
+        output
+            .results(encoding, signatures.map(|(n, s)| s.with_context(|| format!("line {n}"))))?;
+        outcome?;
         progress.inc(messages.len() as u64);
     }
     Ok(())
+}
+
+fn sign_all(
+    key: &PrivateKey,
+    scheme: Scheme,
+    form: Form,
+    messages: &[Cow<'_, [u8]>],
+) -> Vec<Result<Vec<u8>, Error>> {
+    if !form.is_digest() {
+        return key.sign_batch(scheme, messages);
+    }
+    let jobs: Vec<_> = messages.iter().map(|digest| SignJob::digest(key, scheme, digest)).collect();
+    sign_batch(key.engine(), &jobs)
 }

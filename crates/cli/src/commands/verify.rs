@@ -1,19 +1,25 @@
+use crate::encoding::{Encoding, recognise};
 use crate::input::Input;
 use crate::key::KeyArgs;
 use crate::lines::{Framing, Lines};
+use crate::message::{Form, MessageArgs};
 use crate::output::{Output, report};
 use crate::progress::LINES_DONE;
 use crate::rejected::Rejected;
 use crate::scheme::SchemeArgs;
 use anyhow::{Context, Result, bail, ensure};
-use modlane_rsa::{Engine, Error, PublicKey, Scheme};
-use std::path::PathBuf;
+use modlane_rsa::{Engine, Error, PublicKey, Scheme, VerifyJob, verify_batch};
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 /// Many times the longest signature, however it is spaced.
 const MAX_SIGNATURE_TEXT: usize = 64 << 10;
 /// Enough signatures to repay waking a thread.
 const DECODED_TOGETHER: usize = 256;
-const NOT_HEX: &str = "the signature is not hex (raw bytes need --binary)";
+/// A message from a pipe is kept up to this length, to try other schemes if its signature fails.
+const MAX_KEPT_MESSAGE: usize = 4 << 20;
+/// Most words are base64 for something. One that is shorter than this is not taken for a signature.
+const LEAST_BASE64_SIGNATURE: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,9 +33,14 @@ pub struct Args {
     /// Verify each line, without its LF or CRLF, against the signature in the same position
     #[arg(long)]
     lines: bool,
-    /// Read signatures as raw bytes instead of hex
+    #[command(flatten)]
+    message: MessageArgs,
+    /// Read signatures as raw bytes instead of text
     #[arg(long)]
     binary: bool,
+    /// Take signatures in this encoding alone [default: any]
+    #[arg(long, value_name = "ENCODING", ignore_case = true, conflicts_with = "binary")]
+    signature_encoding: Option<Encoding>,
     /// The message, or with --lines the messages; - is standard input
     #[arg(default_value = "-")]
     input: PathBuf,
@@ -39,10 +50,15 @@ pub fn run(args: &Args, engine: Engine) -> Result<()> {
     let key = args.key.public(engine)?;
     let scheme = args.scheme.for_verifying(&key)?;
     key.check_scheme(scheme)?;
-    let verifier = Verifier { key, scheme, binary: args.binary };
+    let form = args.message.form(&args.scheme, &key)?;
+    let verifier =
+        Verifier { key, scheme, form, binary: args.binary, encoding: args.signature_encoding };
     let (messages, signatures) = (Input::open(&args.input)?, Input::open(&args.signature)?);
-    let verify = if args.lines { Verifier::lines } else { Verifier::whole };
-    let count = verify(&verifier, messages, signatures)?;
+    let count = if args.lines {
+        verifier.lines(messages, signatures)?
+    } else {
+        verifier.whole(&args.input, messages, signatures).map(|()| 1)?
+    };
     Output::new()?
         .line(format_args!("verified {count} signature{}", if count == 1 { "" } else { "s" }))
 }
@@ -50,28 +66,48 @@ pub fn run(args: &Args, engine: Engine) -> Result<()> {
 struct Verifier {
     key: PublicKey,
     scheme: Scheme,
+    form: Form,
     binary: bool,
+    encoding: Option<Encoding>,
 }
 
 impl Verifier {
-    fn whole(&self, message: Input, signature: Input) -> Result<u64> {
+    fn whole(&self, path: &Path, mut message: Input, signature: Input) -> Result<()> {
         let signature = if self.binary { signature } else { signature.decoded() };
         let written = signature.read_all(MAX_SIGNATURE_TEXT)?;
-        let signature = self.decode(&written).ok_or_else(|| Rejected(NOT_HEX.into()))?;
-        let message = message.hash(self.key.stream(self.scheme)?)?;
-        match fault(self.key.verify_stream(&message, &signature))? {
-            Some(cause) => bail!(Rejected(cause)),
-            None => Ok(1),
-        }
+        let signature = self.decode(&written).ok_or_else(|| Rejected(self.not_a_signature()))?;
+        let fault = if let Form::Bytes = self.form {
+            let is_file = message.is_file;
+            let kept = if is_file { None } else { message.peek_all(MAX_KEPT_MESSAGE)? };
+            let again = || {
+                if is_file { Input::open(path).ok() } else { kept.clone().map(Input::from_bytes) }
+            };
+            let verdict = |scheme, message: Input| {
+                anyhow::Ok(
+                    self.key.verify_stream(&message.hash(self.key.stream(scheme)?)?, &signature),
+                )
+            };
+            let is_good =
+                |scheme| again().is_some_and(|again| matches!(verdict(scheme, again), Ok(Ok(()))));
+            self.fault(verdict(self.scheme, message)?, &signature, is_good)?
+        } else {
+            self.faults(&[self.form.read_whole(message)?.into()], &[&written]).remove(0)?
+        };
+        let Some(cause) = fault else { return Ok(()) };
+        let len = self.key.byte_len();
+        let is_text = self.binary
+            && recognise(&written, len, None).is_some_and(|(_, bytes)| bytes.len() == len);
+        bail!(Rejected(cause + if is_text { " (it is text: leave out --binary)" } else { "" }))
     }
 
     fn lines(&self, messages: Input, signatures: Input) -> Result<u64> {
         let progress = messages.progress(LINES_DONE);
         let framing = if self.binary { Framing::Fixed(self.key.byte_len()) } else { Framing::Text };
         let mut signatures = Lines::new(signatures, framing);
-        let mut messages = Lines::new(messages, Framing::Messages);
+        let mut messages = Lines::new(messages, self.form.framing());
         let (mut count, mut failed) = (0, 0);
-        while let Some((_, batch)) = messages.next_batch(self.key.engine())? {
+        while let Some((first, batch)) = messages.next_batch(self.key.engine())? {
+            let (batch, outcome) = self.form.decode_lines(first, &batch);
             let mut rest = &batch[..];
             while !rest.is_empty() {
                 let faults = match signatures.take(rest.len())? {
@@ -84,16 +120,17 @@ impl Verifier {
                     count += 1;
                     if let Some(cause) = fault.with_context(|| format!("line {count}"))? {
                         failed += 1;
-                        let hint = oddity(message);
+                        let hint = if let Form::Bytes = self.form { oddity(message) } else { "" };
                         progress.suspend(|| report(format_args!("line {count}: {cause}{hint}")));
                     }
                 }
             }
+            outcome?;
             progress.set_position(count);
         }
 
         while let Some((first, extra)) = signatures.next_batch(self.key.engine())? {
-            let is_blank = |written| !self.binary && self.decode(written) == Some(vec![]);
+            let is_blank = |written| !self.binary && Encoding::Hex.decode(written) == Some(vec![]);
             if let Some((line, _)) = (first..).zip(extra).find(|(_, written)| !is_blank(written)) {
                 bail!(Rejected(format!("line {line}: there is a signature but no message")));
             }
@@ -103,22 +140,52 @@ impl Verifier {
     }
 
     /// What is wrong with each signature, if anything.
-    fn faults(&self, messages: &[&[u8]], written: &[&[u8]]) -> Vec<Result<Option<String>, Error>> {
+    fn faults(
+        &self,
+        messages: &[Cow<'_, [u8]>],
+        written: &[&[u8]],
+    ) -> Vec<Result<Option<String>, Error>> {
         let decode =
             |part: &&[&[u8]]| part.iter().map(|text| self.decode(text)).collect::<Vec<_>>();
         let parts: Vec<_> = written.chunks(DECODED_TOGETHER).collect();
         let decoded: Vec<_> = self.key.engine().map(&parts, decode).into_iter().flatten().collect();
-        let pairs = messages.iter().zip(&decoded).filter_map(|(m, s)| Some((m, s.as_ref()?)));
-        let mut verdicts =
-            self.key.verify_batch(self.scheme, &pairs.collect::<Vec<_>>()).into_iter();
-        let judge = |signature: &Option<_>| match signature {
-            Some(_) => fault(verdicts.next().expect("each pair gets a verdict")),
-            None => Ok(Some(NOT_HEX.into())),
+        let pairs = || messages.iter().zip(&decoded);
+        let jobs: Vec<_> =
+            pairs().filter_map(|(m, s)| Some(self.job(self.scheme, m, s.as_ref()?))).collect();
+        let mut verdicts = verify_batch(self.key.engine(), &jobs).into_iter();
+        let judge = |(message, signature): (&Cow<'_, [u8]>, &Option<Vec<u8>>)| {
+            let Some(signature) = signature else { return Ok(Some(self.not_a_signature())) };
+            let is_good = |scheme| {
+                verify_batch(self.key.engine(), &[self.job(scheme, message, signature)])[0].is_ok()
+            };
+            self.fault(verdicts.next().expect("each job gets a verdict"), signature, is_good)
         };
-        decoded.iter().map(judge).collect()
+        pairs().map(judge).collect()
     }
 
-    /// Hex may be in any case, spaced, wrapped, quoted, or have colons or `0x`.
+    fn job<'a>(&'a self, scheme: Scheme, message: &'a [u8], signature: &'a [u8]) -> VerifyJob<'a> {
+        let job = if self.form.is_digest() { VerifyJob::digest } else { VerifyJob::new };
+        job(&self.key, scheme, message, signature)
+    }
+
+    /// Tells a bad signature's cause from an error that stopped the verification.
+    fn fault(
+        &self,
+        verdict: Result<(), Error>,
+        signature: &[u8],
+        is_good: impl Fn(Scheme) -> bool,
+    ) -> Result<Option<String>, Error> {
+        let error = match verdict {
+            Err(error) if error.is_bad_signature() => error,
+            other => return other.map(|()| None),
+        };
+        let flags = SchemeArgs::flags_that_verify(&self.key, signature, self.scheme, is_good);
+        Ok(Some(flags.map_or_else(
+            || error.to_string(),
+            |flags| format!("{error}, but is good with {flags}"),
+        )))
+    }
+
     fn decode(&self, written: &[u8]) -> Option<Vec<u8>> {
         if self.binary {
             return Some(written.into());
@@ -126,18 +193,13 @@ impl Verifier {
         if written.len() > MAX_SIGNATURE_TEXT {
             return None;
         }
-        let mut digits = written.to_vec();
-        digits.retain(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b':' | b'"'));
-        let start = if matches!(digits[..], [b'0', b'x' | b'X', ..]) { 2 } else { 0 };
-        base16ct::mixed::decode_vec(&digits[start..]).ok()
+        let (encoding, bytes) = recognise(written, self.key.byte_len(), self.encoding)?;
+        (encoding == Encoding::Hex || bytes.len() >= LEAST_BASE64_SIGNATURE).then_some(bytes)
     }
-}
 
-/// Tells a bad signature's cause from an error that stopped the verification.
-fn fault(verdict: Result<(), Error>) -> Result<Option<String>, Error> {
-    match verdict {
-        Err(error) if error.is_bad_signature() => Ok(Some(error.to_string())),
-        other => other.map(|()| None),
+    fn not_a_signature(&self) -> String {
+        let expected = self.encoding.map_or("hex or base64", Encoding::name);
+        format!("the signature is not {expected} (raw bytes need --binary)")
     }
 }
 

@@ -6,6 +6,7 @@ use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_modlane");
 pub const KEY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../rsa/tests/keys/rsa2048.pem");
+pub const INPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../rsa/tests/inputs");
 
 /// The binary with these arguments, and pipes for all three streams.
 pub fn modlane(args: &[&str]) -> Command {

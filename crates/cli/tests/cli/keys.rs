@@ -51,7 +51,9 @@ fn a_refused_keygen_leaves_no_file() {
     keygen("key", &["--bits=1024"]).fails(2, "--allow-weak");
     keygen("key", &["--bits=99999999"]).fails(2, "16384");
     keygen("key", &["--primes=4"]).fails(2, "2 to 3 primes");
-    keygen("absent/key", &["--bits=1024", "--allow-weak"]).fails(2, "cannot write");
+    // The length is refused only where generating begins.
+    keygen("absent/key", &["--bits=1024"]).fails(2, "cannot write");
+    keygen("folder/", &[]).fails(2, "not a file's name");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
 }
 
@@ -128,4 +130,40 @@ fn an_unusable_key_file_is_named_with_the_cause() {
         assert!(run.stderr.contains(&path), "{run:?}");
         run.fails(2, cause);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_keygen_that_is_killed_while_writing_blocks_no_retry() {
+    use crate::harness::{bash, finish};
+    let script = "(ulimit -c 0 -f 1; modlane keygen --out key) && exit 9; test ! -e key && modlane keygen --out key";
+    let folder = Folder::new();
+    assert_eq!(finish(&mut bash(&folder, script), "").status, Some(0));
+    PrivateKey::from_file(folder.path("key")).unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[modlane_needs::needs(openssl)]
+#[test]
+fn a_password_that_needs_more_memory_than_there_is_gives_an_error() {
+    use crate::harness::{bash, finish};
+    let encrypt = [
+        "pkcs8",
+        "-topk8",
+        "-scrypt",
+        "-scrypt_N",
+        "4096",
+        "-passout",
+        "pass:a",
+        "-outform",
+        "der",
+    ];
+    let mut der = openssl(&[&encrypt[..], &["-in", KEY]].concat(), "");
+    // N, r and p. OpenSSL itself refuses this much.
+    let at = der.windows(10).position(|bytes| bytes == [2, 2, 16, 0, 2, 1, 8, 2, 1, 1]).unwrap();
+    (der[at + 2], der[at + 6]) = (64, 127);
+    let folder = Folder::new();
+    folder.write("key", der);
+    let script = "ulimit -v 250000; echo a | modlane pubkey --key key --password-file -";
+    finish(&mut bash(&folder, script), "").fails(2, "255 MiB of memory");
 }

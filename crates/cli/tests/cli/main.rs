@@ -3,6 +3,7 @@
 //! `MODLANE_TEST_RUNNER` is a command to start it through, such as an emulator, and
 //! `MODLANE_TEST_BACKEND` is the backend for the tests of correct input.
 
+mod encodings;
 mod harness;
 mod help;
 mod keys;

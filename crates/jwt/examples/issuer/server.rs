@@ -4,10 +4,10 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
-use jsonwebtoken::errors::Result;
-use jsonwebtoken::jwk::{Jwk, JwkSet};
-use jsonwebtoken::{Algorithm, Header, get_current_timestamp};
 use modlane_jwt::Issuer;
+use modlane_jwt::jsonwebtoken::errors::Result;
+use modlane_jwt::jsonwebtoken::get_current_timestamp;
+use modlane_jwt::jsonwebtoken::jwk::{Jwk, JwkSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -22,26 +22,21 @@ pub struct Claims {
 
 /// Whatever makes the tokens. benches/service runs these routes on another library too.
 pub trait Encode: Send + Sync + 'static {
-    fn token(
-        &self,
-        header: &Header,
-        claims: &Claims,
-    ) -> impl Future<Output = Result<String>> + Send;
+    fn token(&self, claims: &Claims) -> impl Future<Output = Result<String>> + Send;
 }
 
 impl Encode for Issuer {
-    async fn token(&self, header: &Header, claims: &Claims) -> Result<String> {
-        self.encode_batched(header, claims).await
+    async fn token(&self, claims: &Claims) -> Result<String> {
+        self.issue(claims).await
     }
 }
 
 pub fn routes<E: Encode>(jwk: Jwk, encoder: E) -> Router {
-    let header = Header { kid: jwk.common.key_id.clone(), ..Header::new(Algorithm::RS256) };
     let jwks = Json(JwkSet { keys: vec![jwk] });
     Router::new()
         .route("/token", get(token::<E>).post(token::<E>))
         .route("/.well-known/jwks.json", get(async move || jwks))
-        .with_state(Arc::new((header, encoder)))
+        .with_state(Arc::new(encoder))
 }
 
 #[derive(Deserialize)]
@@ -50,13 +45,12 @@ struct Request {
 }
 
 async fn token<E: Encode>(
-    State(state): State<Arc<(Header, E)>>,
+    State(encoder): State<Arc<E>>,
     Query(request): Query<Request>,
 ) -> std::result::Result<String, StatusCode> {
-    let (header, encoder) = &*state;
     let (sub, now) = (request.sub.unwrap_or("anonymous".into()), get_current_timestamp());
     let claims = Claims { sub, iat: now, exp: now + LIFETIME_SECONDS };
-    encoder.token(header, &claims).await.map_err(|error| {
+    encoder.token(&claims).await.map_err(|error| {
         eprintln!("cannot issue a token: {error}");
         StatusCode::INTERNAL_SERVER_ERROR
     })

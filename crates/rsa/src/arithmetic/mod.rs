@@ -9,7 +9,7 @@ mod whole;
 pub(crate) use division::{exact_quotient, mul_mod, remainder};
 pub(crate) use modlane_core::inverse::{gcd, invert};
 pub(crate) use whole::{
-    copy, difference, halve, is_one, is_zero, odd_part, product, small, swap_if,
+    copy, difference, halve, is_one, is_zero, odd_part, product, small, square_root, sum, swap_if,
 };
 
 #[cfg(test)]
@@ -54,6 +54,8 @@ mod tests {
         #[test]
         fn division_agrees_with_num_bigint(a in number(), m in number()) {
             let (x, y) = (big(&a), big(&m));
+            prop_assert_eq!(big(&square_root(&a)), x.sqrt());
+            prop_assert_eq!(big(&sum(&a, &m)), &x + &y);
             prop_assume!(y != BigUint::ZERO);
             prop_assert_eq!(big(&remainder(&a, &m.trimmed_vartime())), &x % &y);
             let odd = odd_part(&m);

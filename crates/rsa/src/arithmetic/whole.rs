@@ -20,6 +20,31 @@ pub(crate) fn product(a: &Uint, b: &Uint) -> Uint {
     Uint::from_words(&limbs::product(a.words(), b.words()), a.bits() + b.bits())
 }
 
+pub(crate) fn sum(a: &Uint, b: &Uint) -> Uint {
+    let bits = a.bits().max(b.bits()) + 1;
+    let mut out = limbs::resized(a.words(), bits.div_ceil(64));
+    limbs::add(&mut out, b.words());
+    Uint::from_words(&out, bits)
+}
+
+/// Rounded down, one bit at a time.
+pub(crate) fn square_root(a: &Uint) -> Uint {
+    let (bits, len) = (a.bits().div_ceil(2), a.words().len());
+    let (mut rest, mut less, mut root) = (copy(a), copy(a), limbs::zeroed(len));
+    for i in (0..bits).rev() {
+        // `root` is the root so far, times 2^(i+1), so this bit of it is clear.
+        let (word, bit) = (2 * i / 64, 1 << (2 * i % 64));
+        root[word] |= bit;
+        less.copy_from_slice(&rest);
+        let fits = !Mask::from_bit(limbs::sub(&mut less, &root));
+        swap_if(&mut rest, &mut less, fits);
+        root[word] ^= bit;
+        halve(&mut root);
+        root[word] |= fits.keep(bit);
+    }
+    Uint::from_words(&root, bits)
+}
+
 /// `a − b`, for `a ≥ b`.
 pub(crate) fn difference(a: &Uint, b: &Uint) -> Uint {
     let mut out = copy(a);

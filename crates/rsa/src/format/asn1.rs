@@ -1,77 +1,54 @@
 //! Reads keys in DER: PKCS#1, PKCS#8 and SPKI.
 
+use super::unread;
 use crate::key::{Parts, Usage};
 use crate::{Error, Hash, Pss, Result, Salt};
-use pkcs1::{RsaPrivateKeyRef, RsaPssParamsOwned, RsaPublicKeyRef};
-use pkcs8::der::asn1::AnyRef;
-use pkcs8::der::{self, Decode, ErrorKind, Reader, SliceReader, Tag, Tagged};
-use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
+use pkcs1::{RsaPrivateKeyRef, RsaPublicKeyRef};
+use pkcs8::der::asn1::{AnyRef, OctetStringRef};
+use pkcs8::der::{self, Decode, ErrorKind, Reader, SliceReader, Tag, TagMode, TagNumber};
+use pkcs8::spki::AlgorithmIdentifier;
+use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, SubjectPublicKeyInfoRef, Version};
 
 pub(crate) const PSS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.10");
 pub(crate) const MGF1: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.8");
+/// Of the parameters of PSS, where the hashes are SHA-1.
+pub(crate) const DEFAULT_SALT_LEN: usize = 20;
 
-const ELLIPTIC: &str = "EC (elliptic curve)";
+pub(super) const ELLIPTIC: &str = "EC (elliptic curve)";
 
-/// Whether `bytes` start as a SEQUENCE that no text does: with a long length, or with a short one
-/// and then another tag.
-pub(super) fn is_der(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [0x30, 0x80..=0x84, ..] | [0x30, _, 0x02, ..] | [0x30, _, 0x30, ..0x20, 0x06, ..]
-    )
-}
+/// A constructed BIT STRING and OCTET STRING, which only BER has.
+const IN_PIECES: [u8; 2] = [0x23, 0x24];
 
 pub(super) fn damaged(error: der::Error) -> Error {
     match error.kind() {
         ErrorKind::Incomplete { .. } => Error::TruncatedKey,
+        _ => damaged_inside(error),
+    }
+}
+
+/// [`damaged`] for the fields of something that is all there.
+pub(super) fn damaged_inside(error: der::Error) -> Error {
+    match error.kind() {
+        ErrorKind::IndefiniteLength | ErrorKind::Noncanonical { .. } => unread::BER,
+        // The parser's word for a length that has leading zeros.
+        ErrorKind::Length {
+            tag: Tag::Sequence | Tag::Integer | Tag::OctetString | Tag::BitString,
+        } => unread::BER,
+        ErrorKind::TagUnknown { byte } if IN_PIECES.contains(&byte) => unread::BER,
+        ErrorKind::Value { tag: Tag::Integer } => unread::NEGATIVE,
         _ => Error::malformed(error),
     }
 }
 
-/// What some DER holds.
-pub(super) enum Shape {
-    Pkcs1Private,
-    Pkcs1Public,
-    Pkcs8,
-    EncryptedPkcs8,
-    Spki,
-    Certificate,
-    Pkcs12,
-    OtherPrivate(&'static str),
-    Unknown,
-}
-
-/// Tells the formats apart by the tags of their fields, since PEM labels are often wrong.
-/// Also cuts off the white space that an editor may have added.
-pub(super) fn shape(bytes: &[u8]) -> Result<(Shape, &[u8])> {
-    use Tag::{BitString, Integer, OctetString, Sequence};
-    let (outer, rest) = AnyRef::from_der_partial(bytes).map_err(damaged)?;
-    if !rest.trim_ascii().is_empty() {
-        return Err(Error::malformed("other data follows its DER"));
-    }
-    let mut fields = SliceReader::new(outer.value()).map_err(damaged)?;
-    let mut tags = Vec::new();
-    while !fields.is_finished() && tags.len() < 7 {
-        tags.push(fields.decode::<AnyRef<'_>>().map_err(Error::malformed)?.tag());
-    }
-    let shape = match tags[..] {
-        [Integer, Integer] => Shape::Pkcs1Public,
-        [Integer, Integer, _, _, _, _] => Shape::OtherPrivate("DSA"),
-        [Integer, Integer, ..] => Shape::Pkcs1Private,
-        [Integer, OctetString, ..] => Shape::OtherPrivate(ELLIPTIC),
-        [Integer, Sequence, OctetString, ..] => Shape::Pkcs8,
-        [Integer, Sequence] | [Integer, Sequence, Sequence] => Shape::Pkcs12,
-        [Sequence, OctetString] => Shape::EncryptedPkcs8,
-        [Sequence, BitString] => Shape::Spki,
-        [Sequence, Sequence, BitString] => Shape::Certificate,
-        _ => Shape::Unknown,
-    };
-    Ok((shape, &bytes[..bytes.len() - rest.len()]))
-}
-
+/// What follows the key is not read. Writers disagree on it, and it changes nothing.
 pub(crate) fn pkcs8(der: &[u8]) -> Result<Parts> {
-    let info = PrivateKeyInfoRef::from_der(der).map_err(damaged)?;
-    Ok(Parts { usage: usage(&info.algorithm)?, ..pkcs1_private(info.private_key.as_bytes())? })
+    let read = || -> der::Result<(AlgorithmIdentifierRef<'_>, &OctetStringRef)> {
+        let mut fields = SliceReader::new(AnyRef::from_der(der)?.value())?;
+        let _version: Version = fields.decode()?;
+        Ok((fields.decode()?, fields.decode()?))
+    };
+    let (algorithm, key) = read().map_err(damaged)?;
+    Ok(Parts { usage: usage(&algorithm)?, ..pkcs1_private(key.as_bytes())? })
 }
 
 pub(crate) fn spki(der: &[u8]) -> Result<Parts> {
@@ -101,13 +78,13 @@ pub(crate) fn pkcs1_private(der: &[u8]) -> Result<Parts> {
             list.clear();
         }
     }
-    // They may lack e as well. Finding the primes succeeds only if the usual one is right.
-    let e = match key.public_exponent.as_bytes() {
-        [] | [0] if primes.is_empty() => &[1, 0, 1],
-        e => e,
-    };
-    let public = Parts::public(key.modulus.as_bytes(), e);
-    Ok(public.with_secret(key.private_exponent.as_bytes(), &primes, &exponents, &coefficients))
+    // They may lack e as well.
+    let e = key.public_exponent.as_bytes();
+    let guesses_exponent = matches!(e, [] | [0]) && primes.is_empty();
+    let public =
+        Parts::public(key.modulus.as_bytes(), if guesses_exponent { &[1, 0, 1] } else { e });
+    let d = key.private_exponent.as_bytes();
+    Ok(Parts { guesses_exponent, ..public.with_secret(d, &primes, &exponents, &coefficients) })
 }
 
 fn usage(algorithm: &AlgorithmIdentifierRef<'_>) -> Result<Usage> {
@@ -120,15 +97,23 @@ fn usage(algorithm: &AlgorithmIdentifierRef<'_>) -> Result<Usage> {
     }
 }
 
+/// RSASSA-PSS-params of RFC 8017. `pkcs1`'s own type has no room for a salt past 255 bytes.
 fn restriction(parameters: AnyRef<'_>) -> Result<Pss> {
-    let parameters: RsaPssParamsOwned = parameters.decode_as().map_err(damaged)?;
-    let mgf1 = parameters.mask_gen.parameters.filter(|_| parameters.mask_gen.oid == MGF1);
-    let hashes = Hash::from_oid(parameters.hash.oid).zip(mgf1.and_then(|h| Hash::from_oid(h.oid)));
-    let (hash, mgf1) = hashes.ok_or(Error::UnsupportedFormat {
-        found: "a PSS key that is bound to another hash than SHA-1 or SHA-224 to SHA-512",
-        advice: "use a key for one of those",
-    })?;
-    Ok(Pss::new(hash).mgf1(mgf1).salt(Salt::Exact(parameters.salt_len.into())))
+    type Mask<'a> = AlgorithmIdentifier<AlgorithmIdentifierRef<'a>>;
+    let read = parameters.sequence(|fields| {
+        let hash = fields
+            .context_specific::<AlgorithmIdentifierRef<'_>>(TagNumber(0), TagMode::Explicit)?;
+        let mask = fields.context_specific::<Mask<'_>>(TagNumber(1), TagMode::Explicit)?;
+        let salt = fields.context_specific::<u16>(TagNumber(2), TagMode::Explicit)?;
+        fields.context_specific::<pkcs1::TrailerField>(TagNumber(3), TagMode::Explicit)?;
+        Ok((hash, mask, salt))
+    });
+    let (hash, mask, salt) = read.map_err(damaged)?;
+    let known = |hash: AlgorithmIdentifierRef<'_>| Hash::from_oid(hash.oid);
+    let mgf1 = |mask: Mask<'_>| mask.parameters.filter(|_| mask.oid == MGF1).and_then(known);
+    let hashes = hash.map_or(Some(Hash::Sha1), known).zip(mask.map_or(Some(Hash::Sha1), mgf1));
+    let (hash, mgf1) = hashes.ok_or(unread::OTHER_PSS)?;
+    Ok(Pss::new(hash).mgf1(mgf1).salt(Salt::Exact(salt.map_or(DEFAULT_SALT_LEN, usize::from))))
 }
 
 fn algorithm_name(oid: ObjectIdentifier) -> String {
@@ -137,6 +122,7 @@ fn algorithm_name(oid: ObjectIdentifier) -> String {
         "1.2.840.10045.2.1" => ELLIPTIC,
         "1.2.840.10040.4.1" => "DSA",
         "1.2.840.113549.1.3.1" | "1.2.840.10046.2.1" => "Diffie-Hellman",
+        "1.2.840.113549.1.1.7" => "RSA that is restricted to OAEP",
         "1.3.101.110" => "X25519",
         "1.3.101.111" => "X448",
         "1.3.101.112" => "Ed25519",

@@ -1,14 +1,20 @@
 //! The public key of an X.509 certificate: RFC 5280, section 4.1.
 
-use super::{asn1, found};
-use crate::Result;
+use super::asn1;
 use crate::key::Parts;
+use crate::{Error, Result};
 use pkcs8::der::asn1::AnyRef;
 use pkcs8::der::{self, Decode, Reader, SliceReader};
 use std::collections::HashSet;
 
-/// The key of the one certificate that issued none of the others, in whatever order they come.
-pub(super) fn leaf(chain: Vec<Result<Vec<u8>>>) -> Result<Parts> {
+/// The keys of the certificates that issued none of the others, in whatever order they come.
+pub(super) fn leaves(chain: Vec<Result<Vec<u8>>>) -> Result<Vec<Result<Parts>>> {
+    if !cfg!(feature = "x509") {
+        return Err(Error::UnsupportedFormat {
+            found: "a certificate",
+            advice: "turn on the feature `x509`",
+        });
+    }
     let chain = chain.into_iter().collect::<Result<Vec<_>>>()?;
     let (mut issuers, mut subjects) = (HashSet::new(), Vec::new());
     for der in &chain {
@@ -20,7 +26,12 @@ pub(super) fn leaf(chain: Vec<Result<Vec<u8>>>) -> Result<Parts> {
         subjects.push((subject, key));
     }
     let leaves = subjects.iter().filter(|(subject, _)| !issuers.contains(subject));
-    found::only(leaves.map(|(_, key)| asn1::spki(key)).collect::<Result<_>>()?)
+    Ok(leaves.map(|(_, key)| asn1::spki(key)).collect())
+}
+
+#[cfg(feature = "jwk")]
+pub(super) fn key(der: &[u8]) -> Result<Parts> {
+    asn1::spki(signed_fields(der).map_err(asn1::damaged)?[5])
 }
 
 /// The six after the optional version, each as DER. None is interpreted, so the overlong serial

@@ -2,8 +2,10 @@
 
 use super::asn1;
 use super::found::Unlock;
+use super::unread::OTHER_CIPHER;
+use crate::key::Parts;
 use crate::{Error, PrivateKey, Result, random};
-use pkcs8::der::{Decode, ErrorKind};
+use pkcs8::der::Decode;
 use pkcs8::pkcs5::{self, pbes2};
 use pkcs8::{EncryptedPrivateKeyInfoRef, LineEnding, PrivateKeyInfoRef};
 use zeroize::Zeroizing;
@@ -13,11 +15,6 @@ const WRITTEN_ITERATIONS: u32 = 600_000;
 const MAX_PBKDF2_ITERATIONS: u32 = 10_000_000;
 /// Of N·r·p, which sets the time, and the memory at 128 bytes each.
 const MAX_SCRYPT_COST: u64 = 1 << 21;
-
-pub(super) const OLD_CIPHER: Error = Error::UnsupportedFormat {
-    found: "a key that is encrypted with an old or unknown cipher",
-    advice: "convert it with `openssl pkcs8 -topk8 -v2 aes-256-cbc -in OLD -out NEW`",
-};
 
 impl PrivateKey {
     /// The key as encrypted PKCS#8 in PEM (`BEGIN ENCRYPTED PRIVATE KEY`), with AES-256-CBC and
@@ -41,37 +38,39 @@ impl PrivateKey {
 }
 
 pub(super) fn locked(der: &[u8]) -> Result<Unlock> {
-    let info = EncryptedPrivateKeyInfoRef::from_der(der).map_err(|error| match error.kind() {
-        ErrorKind::OidUnknown { .. } | ErrorKind::Value { .. } => OLD_CIPHER,
-        _ => asn1::damaged(error),
-    })?;
-    let parameters = info.encryption_algorithm.pbes2().ok_or(OLD_CIPHER)?.clone();
-    check_cost(&parameters.kdf)?;
+    // Its outline is sound, and the parser refuses much that the standard allows.
+    let info = EncryptedPrivateKeyInfoRef::from_der(der).or(Err(OTHER_CIPHER))?;
+    let parameters = info.encryption_algorithm.pbes2().ok_or(OTHER_CIPHER)?.clone();
+    let memory = memory_needed(&parameters.kdf)?;
     let mut buffer = Zeroizing::new(info.encrypted_data.as_bytes().to_vec());
     Ok(Box::new(move |password| {
+        // The derivation would abort the process if its memory were refused.
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(memory).or(Err(Error::PasswordMemory { bytes: memory }))?;
+        drop(std::hint::black_box(trial));
         let der =
             parameters.decrypt_in_place(password, &mut buffer).map_err(|error| match error {
                 pkcs5::Error::DecryptFailed | pkcs5::Error::EncryptFailed => Error::WrongPassword,
-                other => Error::malformed(other),
+                _ => OTHER_CIPHER,
             })?;
-        asn1::pkcs8(der).map_err(as_wrong_password)
+        decrypted(der, asn1::pkcs8)
     }))
 }
 
-/// One wrong password in 256 leaves valid padding, and then fails to parse.
-pub(super) fn as_wrong_password(error: Error) -> Error {
-    match error {
-        Error::MalformedKey { .. } | Error::TruncatedKey => Error::WrongPassword,
-        other => other,
-    }
+/// One wrong password in 256 leaves valid padding. It does not also leave the start of a key, so
+/// what has that start is judged as a key.
+pub(super) fn decrypted(der: &[u8], read: fn(&[u8]) -> Result<Parts>) -> Result<Parts> {
+    let starts_as_key = matches!(super::der::contents(der), [0x02, 1, 0 | 1, 0x02 | 0x30, ..]);
+    if starts_as_key { read(der) } else { Err(Error::WrongPassword) }
 }
 
-fn check_cost(kdf: &pbes2::Kdf) -> Result<()> {
+/// In bytes. It fails past the limits on the cost.
+fn memory_needed(kdf: &pbes2::Kdf) -> Result<usize> {
     match kdf {
         pbes2::Kdf::Pbkdf2(pbkdf2) if pbkdf2.iteration_count > MAX_PBKDF2_ITERATIONS => {
             Err(Error::PasswordCost { limit: "10,000,000 iterations of PBKDF2" })
         }
-        pbes2::Kdf::Pbkdf2(_) => Ok(()),
+        pbes2::Kdf::Pbkdf2(_) => Ok(0),
         pbes2::Kdf::Scrypt(scrypt) => {
             let (n, r, p) = (scrypt.cost_parameter, scrypt.block_size, scrypt.parallelization);
             if n < 2 || !n.is_power_of_two() || r == 0 || p == 0 {
@@ -79,9 +78,9 @@ fn check_cost(kdf: &pbes2::Kdf) -> Result<()> {
             } else if n.saturating_mul(u64::from(r) * u64::from(p)) > MAX_SCRYPT_COST {
                 Err(Error::PasswordCost { limit: "2^21 for scrypt's N·r·p (256 MiB)" })
             } else {
-                Ok(())
+                Ok(128 * usize::from(r) * (n as usize + usize::from(p) + 1))
             }
         }
-        _ => Err(OLD_CIPHER),
+        _ => Err(OTHER_CIPHER),
     }
 }

@@ -2,15 +2,15 @@
 
 // Functions here are `#[inline]`, so that only the programs which call them compile them.
 
-use super::armour::SecretBytes;
-use super::asn1::{MGF1, PSS};
+use super::asn1::{DEFAULT_SALT_LEN, MGF1, PSS};
+use super::text::SecretBytes;
 use crate::key::Usage;
 use crate::{Hash, PrivateKey, Pss, PublicKey};
 use modlane_core::Uint;
-use pkcs1::{OtherPrimeInfo, RsaPrivateKeyRef, RsaPssParamsOwned, RsaPublicKeyRef, UintRef};
+use pkcs1::{OtherPrimeInfo, RsaPrivateKeyRef, RsaPublicKeyRef, UintRef};
 use pkcs8::der::asn1::{Any, BitStringRef, OctetStringRef};
 use pkcs8::der::referenced::OwnedToRef;
-use pkcs8::der::{self, Document, SecretDocument};
+use pkcs8::der::{self, Document, Encode, SecretDocument, Tag, TagNumber};
 use pkcs8::spki::{AlgorithmIdentifier, AlgorithmIdentifierOwned};
 use pkcs8::{LineEnding, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 use zeroize::Zeroizing;
@@ -149,11 +149,18 @@ pub(crate) fn pss_algorithm(
     hash_identifier: fn(pkcs8::ObjectIdentifier) -> AlgorithmIdentifierOwned,
 ) -> der::Result<AlgorithmIdentifierOwned> {
     let identifier = |hash: Hash| hash_identifier(hash.oid());
-    let parameters = RsaPssParamsOwned {
-        hash: identifier(pss.hash()),
-        mask_gen: AlgorithmIdentifier { oid: MGF1, parameters: Some(identifier(pss.mgf1)) },
-        salt_len: salt_len.try_into().map_err(|_| der::ErrorKind::Overflow)?,
-        trailer_field: pkcs1::TrailerField::BC,
-    };
+    let mask = AlgorithmIdentifier { oid: MGF1, parameters: Some(identifier(pss.mgf1)) };
+    let salt = u16::try_from(salt_len).map_err(|_| der::ErrorKind::Overflow)?;
+    // DER leaves out a field that has its default.
+    let fields = [
+        (pss.hash() != Hash::Sha1).then(|| identifier(pss.hash()).to_der()),
+        (pss.mgf1 != Hash::Sha1).then(|| mask.to_der()),
+        (salt_len != DEFAULT_SALT_LEN).then(|| salt.to_der()),
+    ];
+    let tag = |number| Tag::ContextSpecific { constructed: true, number: TagNumber(number) };
+    let tagged = (0..)
+        .zip(fields)
+        .filter_map(|(i, field)| Some(field?.and_then(|der| Any::new(tag(i), der))));
+    let parameters = tagged.collect::<der::Result<Vec<_>>>()?;
     Ok(AlgorithmIdentifier { oid: PSS, parameters: Some(Any::encode_from(&parameters)?) })
 }

@@ -1,10 +1,11 @@
 //! Loads a key from a file or its contents.
 
-use super::find::load;
 use super::found::Wanted;
+use super::search::search;
+use crate::key::Parts;
 use crate::{Error, KeyOptions, MAX_KEY_FILE_BYTES, PrivateKey, PublicKey, Result};
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use zeroize::Zeroizing;
 
@@ -12,9 +13,13 @@ use zeroize::Zeroizing;
 /// twice, as after [`Error::PasswordNeeded`].
 ///
 /// # Errors
-/// [`Error::Io`], or [`Error::KeyFileTooLarge`] before more than the limit is read.
+/// [`Error::Io`], which names the path, or [`Error::KeyFileTooLarge`] before more than the limit is read.
 pub fn read_key_file(path: impl AsRef<Path>) -> Result<Zeroizing<Vec<u8>>> {
-    let mut file = File::open(path)?;
+    let cannot_read = |error: io::Error| {
+        let message = format!("cannot read {}: {error}", path.as_ref().display());
+        Error::Io { kind: error.kind(), message }
+    };
+    let mut file = File::open(&path).map_err(cannot_read)?;
     // `read_to_end` would leave copies behind as its buffer grows.
     let (mut buffer, mut len) = (Zeroizing::new(vec![0; 4096]), 0);
     loop {
@@ -22,7 +27,7 @@ pub fn read_key_file(path: impl AsRef<Path>) -> Result<Zeroizing<Vec<u8>>> {
             Ok(0) => break,
             Ok(count) => len += count,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error.into()),
+            Err(error) => return Err(cannot_read(error)),
         }
         if len > MAX_KEY_FILE_BYTES {
             return Err(Error::KeyFileTooLarge);
@@ -35,6 +40,13 @@ pub fn read_key_file(path: impl AsRef<Path>) -> Result<Zeroizing<Vec<u8>>> {
     }
     buffer.truncate(len);
     Ok(buffer)
+}
+
+fn load(bytes: &[u8], wanted: Wanted, options: &KeyOptions) -> Result<Parts> {
+    if bytes.len() > MAX_KEY_FILE_BYTES {
+        return Err(Error::KeyFileTooLarge);
+    }
+    search(bytes, wanted)?.choose(wanted, options)
 }
 
 impl PrivateKey {
@@ -72,8 +84,8 @@ impl PrivateKey {
 
     /// [`from_bytes`](Self::from_bytes) with options.
     ///
-    /// It reads PKCS#1 and PKCS#8 as PEM or DER, JWK, JWK sets and OpenSSH. Line ends, indentation,
-    /// literal `\n`, and text or certificates around a PEM key make no difference.
+    /// It reads PKCS#1 and PKCS#8 as PEM or DER, JWK, JWK sets, OpenSSH, BIND's private files and
+    /// .NET's XML. Line ends, escapes and other text around the key make no difference.
     ///
     /// # Errors
     /// The error says what was found instead, or what is wrong with the key.
@@ -116,10 +128,13 @@ impl PublicKey {
     /// The error says what was found instead, or what is wrong with the key.
     pub fn from_bytes_with(bytes: impl AsRef<[u8]>, options: &KeyOptions) -> Result<Self> {
         let parts = load(bytes.as_ref(), Wanted::Public, options)?;
-        // The secret parts are the only evidence that the public ones are undamaged.
-        match parts.secret {
-            Some(_) => Ok(PrivateKey::from_parts(&parts, options)?.public_key().clone()),
-            None => Self::from_parts(&parts, options),
+        // The secret parts are the only evidence that the public ones are undamaged. Without the
+        // primes, checking them would be slow.
+        match &parts.secret {
+            Some(secret) if !secret.primes.is_empty() => {
+                Ok(PrivateKey::from_parts(&parts, options)?.public_key().clone())
+            }
+            _ => Self::from_parts(&parts, options),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Keys that OpenSSL's traditional format encrypts, under a `DEK-Info` header.
 
-use super::armour::SecretBytes;
-use super::encrypted::{OLD_CIPHER, as_wrong_password};
+use super::encrypted::decrypted;
 use super::found::Unlock;
+use super::text::SecretBytes;
+use super::unread::OTHER_CIPHER;
 use crate::{Error, Result};
 use aes::{Aes128Dec, Aes192Dec, Aes256Dec};
 use cbc::cipher::block_padding::Pkcs7;
@@ -19,11 +20,11 @@ pub(super) fn locked(header: &str, mut buffer: SecretBytes) -> Result<Unlock> {
         "AES-192-CBC" => decrypt::<Aes192Dec>,
         "AES-256-CBC" => decrypt::<Aes256Dec>,
         "DES-EDE3-CBC" => decrypt::<TdesEde3>,
-        _ => return Err(OLD_CIPHER),
+        _ => return Err(OTHER_CIPHER),
     };
     let iv = base16ct::mixed::decode_vec(iv).map_err(|_| damaged_header())?;
     Ok(Box::new(move |password| {
-        super::asn1::pkcs1_private(decrypt(password, &iv, &mut buffer)?).map_err(as_wrong_password)
+        decrypted(decrypt(password, &iv, &mut buffer)?, super::asn1::pkcs1_private)
     }))
 }
 

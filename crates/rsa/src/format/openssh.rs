@@ -1,7 +1,6 @@
-//! OpenSSH's private keys and public key lines.
+//! OpenSSH's private keys and public keys.
 
-use super::armour;
-use super::found::{Found, Wanted};
+use super::found::{Key, Wanted};
 use crate::key::Parts;
 use crate::{Error, Result};
 use ssh_key::public::KeyData;
@@ -9,39 +8,29 @@ use ssh_key::{Kdf, PrivateKey, PublicKey};
 
 const MAX_BCRYPT_ROUNDS: u32 = 1024;
 
-impl Found {
-    pub(super) fn add_openssh(&mut self, bytes: &[u8], wanted: Wanted) -> Result<()> {
-        let key = PrivateKey::from_bytes(bytes).map_err(Error::malformed)?;
-        let public = public(key.public_key().key_data())?;
-        if !key.is_encrypted() {
-            self.private.push(private(&key, public));
-        } else if wanted == Wanted::Public {
-            self.public.push(Ok(public));
-        } else if matches!(key.kdf(), Kdf::Bcrypt { rounds, .. } if *rounds > MAX_BCRYPT_ROUNDS) {
-            return Err(Error::PasswordCost { limit: "1,024 rounds of bcrypt" });
-        } else {
-            self.locked.push(Box::new(move |password| {
-                private(&key.decrypt(password).map_err(|_| Error::WrongPassword)?, public)
-            }));
-        }
-        Ok(())
-    }
-
-    /// As in `.pub`, `authorized_keys` and `known_hosts`: a key follows its algorithm's name.
-    pub(super) fn add_openssh_lines(&mut self, text: &[u8]) -> Result<()> {
-        let text = str::from_utf8(text).map_err(Error::malformed)?;
-        for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
-            let words = || line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            let key = words().zip(words().skip(1)).find(|(name, key)| {
-                (name.contains("ssh-") || name.contains("ecdsa-")) && key.starts_with("AAAA")
+pub(super) fn private_key(bytes: &[u8], wanted: Wanted) -> Result<Key> {
+    let key = PrivateKey::from_bytes(bytes).map_err(Error::malformed)?;
+    let public = public(key.public_key().key_data())?;
+    Ok(if !key.is_encrypted() {
+        Key::Private(private(&key, public))
+    } else if wanted == Wanted::Public {
+        Key::Public(Ok(public))
+    } else if matches!(key.kdf(), Kdf::Bcrypt { rounds, .. } if *rounds > MAX_BCRYPT_ROUNDS) {
+        return Err(Error::PasswordCost { limit: "1,024 rounds of bcrypt" });
+    } else {
+        Key::Locked(Box::new(move |password| {
+            let key = key.decrypt(password).map_err(|error| match error {
+                ssh_key::Error::Crypto => Error::WrongPassword,
+                other => Error::malformed(other),
             });
-            self.public.extend(key.map(|(_, key)| {
-                let key = PublicKey::from_bytes(&armour::base64(key.as_bytes())?);
-                public(key.map_err(Error::malformed)?.key_data())
-            }));
-        }
-        Ok(())
-    }
+            private(&key?, public)
+        }))
+    })
+}
+
+/// The bytes of a key or a certificate, as in `.pub`, `authorized_keys` and `known_hosts`.
+pub(super) fn public_key(bytes: &[u8]) -> Result<Parts> {
+    public(PublicKey::from_bytes(bytes).map_err(Error::malformed)?.key_data())
 }
 
 fn public(key: &KeyData) -> Result<Parts> {

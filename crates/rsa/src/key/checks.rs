@@ -1,8 +1,9 @@
 //! What a private key's numbers must meet, whether they are given or worked out.
 
 use crate::{Error, Result};
-use modlane_core::Modulus;
+use modlane::MAX_MODULUS_BITS;
 use modlane_core::mask::Mask;
+use modlane_core::{Modulus, Uint, limbs};
 
 /// A blinding factor is zero modulo a prime this long once in 2^126 operations.
 const MIN_PRIME_BITS: usize = 128;
@@ -17,4 +18,11 @@ pub(super) fn long_enough(prime: Modulus) -> Result<Modulus> {
         return Err(Error::InconsistentKey { reason: "a prime has fewer than 128 bits" });
     }
     Ok(prime)
+}
+
+/// Cuts off zeros past the longest modulus, which bounds the work on a hostile key.
+pub(super) fn bounded(number: &Uint) -> Result<Uint> {
+    let cut = Uint::from_words(number.words(), number.bits().min(MAX_MODULUS_BITS));
+    require(limbs::equal(cut.words(), number.words()), "a secret part is longer than any modulus")?;
+    Ok(cut)
 }

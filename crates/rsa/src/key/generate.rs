@@ -94,7 +94,13 @@ fn assemble(primes: &[Modulus], bits: usize) -> Result<Option<Parts>> {
         coefficients: Vec::new(),
     };
     let modulus = Uint::from_words(&n, bits);
-    Ok(Some(Parts { modulus, exponent: e, usage: Usage::Any, secret: Some(secret) }))
+    Ok(Some(Parts {
+        modulus,
+        exponent: e,
+        guesses_exponent: false,
+        usage: Usage::Any,
+        secret: Some(secret),
+    }))
 }
 
 /// Whether `number` is above `2^exponent`.

@@ -1,5 +1,5 @@
 use crate::Pss;
-use modlane_core::Uint;
+use modlane_core::{Uint, limbs};
 
 /// What a key's algorithm identifier lets it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub(crate) enum Usage {
 pub(crate) struct Parts {
     pub(crate) modulus: Uint,
     pub(crate) exponent: Uint,
+    /// The file has no public exponent, and this is the usual one.
+    pub(crate) guesses_exponent: bool,
     pub(crate) usage: Usage,
     pub(crate) secret: Option<SecretParts>,
 }
@@ -33,9 +35,19 @@ impl Parts {
         Self {
             modulus: Uint::from_be_bytes(modulus).trimmed_vartime(),
             exponent: Uint::from_be_bytes(exponent).trimmed_vartime(),
+            guesses_exponent: false,
             usage: Usage::Any,
             secret: None,
         }
+    }
+
+    pub(crate) fn public_numbers(&self) -> (&[u64], &[u64]) {
+        (self.modulus.words(), self.exponent.words())
+    }
+
+    pub(crate) fn may_be_rsa(&self) -> bool {
+        self.modulus.bits() > 2 * self.exponent.bits()
+            && limbs::word(self.exponent.words(), 0) & 1 == 1
     }
 
     pub(crate) fn with_secret(

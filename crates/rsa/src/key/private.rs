@@ -1,8 +1,7 @@
-use super::checks::{long_enough, require};
+use super::checks::{bounded, long_enough, require};
 use super::{KeyOptions, Parts, PublicKey, recover};
 use crate::arithmetic::{invert, is_one, mul_mod, product, remainder, small};
 use crate::{Engine, Error, Result};
-use modlane::MAX_MODULUS_BITS;
 use modlane_core::crt::{CrtFactor, CrtKey};
 use modlane_core::{Modulus, Uint, limbs};
 use std::fmt;
@@ -30,7 +29,8 @@ impl PrivateKey {
     /// primes may be in any order. If `primes` is empty, they are worked out from `d`.
     ///
     /// # Errors
-    /// [`Error::KeySize`], [`Error::PublicExponent`], or [`Error::InconsistentKey`].
+    /// [`Error::KeySize`], [`Error::PublicExponent`], [`Error::InconsistentKey`], or
+    /// [`Error::PrimesMissing`].
     pub fn from_components(
         n: &[u8],
         e: &[u8],
@@ -119,13 +119,6 @@ impl fmt::Debug for PrivateKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PrivateKey").field("bits", &self.public.bits()).finish_non_exhaustive()
     }
-}
-
-/// Cuts off zeros past the longest modulus, which bounds the work on a hostile key.
-fn bounded(number: &Uint) -> Result<Uint> {
-    let cut = Uint::from_words(number.words(), number.bits().min(MAX_MODULUS_BITS));
-    require(limbs::equal(cut.words(), number.words()), "a secret part is longer than any modulus")?;
-    Ok(cut)
 }
 
 fn given_primes(n: &Modulus, given: &[Uint]) -> Result<Vec<Modulus>> {

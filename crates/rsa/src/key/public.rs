@@ -1,4 +1,5 @@
-use super::{KeyOptions, Parts, Usage};
+use super::checks::bounded;
+use super::{KeyOptions, Parts, Usage, recover};
 use crate::{Engine, Error, Pss, Result};
 use modlane_core::{Modulus, Uint, limbs};
 use std::fmt;
@@ -41,6 +42,14 @@ impl PublicKey {
         }
         if !(2..=MAX_EXPONENT_BITS).contains(&exponent.bits()) || exponent.words()[0] & 1 == 0 {
             return Err(Error::PublicExponent);
+        }
+        if let Some(secret) = parts.secret.as_ref().filter(|_| parts.guesses_exponent) {
+            recover::check_exponents(
+                &modulus,
+                exponent,
+                &bounded(&secret.exponent)?,
+                &options.engine,
+            )?;
         }
         let numbers = Numbers {
             modulus_bytes: parts.modulus.to_be_bytes(),

@@ -1,13 +1,14 @@
 //! Finds a key's primes from n, e and d.
 //!
-//! `k = ed − 1` is a multiple of every element's order. So the odd part of k takes a random
-//! element to one that squares its way to 1, and the last value before 1 is a square root of 1.
-//! At least every other time it is not ±1, and then it splits the modulus.
+//! `k = ed − 1` is a multiple of every element's order. Two primes of like length follow from k by
+//! algebra. For others, the odd part of k takes a random element to one that squares its way to 1,
+//! and the last value before 1 is a square root of 1. At least every other time it is not ±1, and
+//! then it splits the modulus.
 
 use super::checks::{long_enough, require};
 use crate::arithmetic::{
-    copy, difference, exact_quotient, gcd, is_one, is_zero, odd_part, product, remainder, small,
-    swap_if,
+    copy, difference, exact_quotient, gcd, halve, is_one, is_zero, odd_part, product, remainder,
+    small, square_root, sum, swap_if,
 };
 use crate::{Engine, Error, Result, random};
 use modlane_core::group::{Lane, Operation};
@@ -16,6 +17,13 @@ use modlane_core::{ModMul, Modulus, Uint, entry, limbs};
 
 /// Each try splits a composite with a chance of one half or more.
 const TRIES: usize = 128;
+/// The bound on all tries together, where a squaring costs the square of its modulus's bits: as much
+/// as one and a half exponentiations of 16,384 bits.
+const MAX_WORK: u64 = 3 << 41;
+/// The squarings towards 1 are done without the engine, and count so many times.
+const SLOW_SQUARING: usize = 4;
+/// A prime that was not built to need more does so once in 2^64.
+const SQUARINGS_AT_ONCE: usize = 64;
 
 const MISMATCH: &str = "the private exponent does not match the modulus and the public exponent";
 
@@ -25,7 +33,12 @@ pub(super) fn primes(n: &Modulus, e: &Uint, d: &Uint, engine: &Engine) -> Result
     let k = difference(&product(e, d), &small(1));
     // A repeated prime divides k, and its power would use up every try.
     require(is_one(&gcd(&k, n)), MISMATCH)?;
-    let odd = odd_part(&k);
+    if let Some([p, q]) = two_primes(n, &k) {
+        // Of a prime modulus, q is 1.
+        let primes = [Modulus::new(&p)?, Modulus::new(&q)?].into_iter().filter(|p| p.bits() > 1);
+        return primes.map(long_enough).collect();
+    }
+    let mut search = Search { odd: odd_part(&k), engine, work_left: MAX_WORK };
 
     let (mut pending, mut primes) = (vec![n.clone()], Vec::new());
     while let Some(factor) = pending.pop() {
@@ -33,7 +46,7 @@ pub(super) fn primes(n: &Modulus, e: &Uint, d: &Uint, engine: &Engine) -> Result
         if is_zero(&remainder(&k, &order)).declassify("the number of primes is public") {
             primes.push(factor);
         } else {
-            pending.extend(split(&factor, &odd, engine)?);
+            pending.extend(search.split(&factor)?);
         }
     }
     if let [p, q] = &mut primes[..] {
@@ -47,35 +60,93 @@ pub(super) fn primes(n: &Modulus, e: &Uint, d: &Uint, engine: &Engine) -> Result
     Ok(primes)
 }
 
-fn split(composite: &Modulus, odd: &Uint, engine: &Engine) -> Result<[Modulus; 2]> {
-    for _ in 0..TRIES {
-        let base = random::secret_numbers([composite.bits()].into_iter())?.remove(0);
-        let start =
-            engine.on_numbers(Operation::Pow, &[Lane::new(composite, &base, odd)]).remove(0)?;
-        let root = entry::guarded(|| last_before_one(&start, composite))?;
-        let minus_one = limbs::equal(root.words(), composite.value().without_low_bit().words());
-        // The chance of this shows at most how the powers of two in p − 1 and q − 1 compare.
-        if (is_one(&root) | minus_one).declassify("a random base that splits nothing is dropped") {
-            continue;
-        }
-        let factor = Modulus::new(&gcd(&difference(&root, &small(1)), composite))?;
-        let cofactor = exact_quotient(composite.value(), factor.value());
-        return Ok([long_enough(factor)?, long_enough(Modulus::new(&cofactor)?)?]);
-    }
-    Err(Error::InconsistentKey { reason: MISMATCH })
+/// Whether e and d undo each other on one number. It finds no prime.
+pub(super) fn check_exponents(n: &Modulus, e: &Uint, d: &Uint, engine: &Engine) -> Result<()> {
+    let (two, both) = (small(2), product(e, d));
+    let power = engine.on_numbers(Operation::Pow, &[Lane::new(n, &two, &both)]).remove(0)?;
+    require(limbs::equal(power.words(), two.words()), MISMATCH)
 }
 
-/// Squares as often as any order could need, since the true count is secret.
-fn last_before_one(start: &Uint, modulus: &Modulus) -> Result<Uint> {
-    let mut arithmetic = Montgomery::new(modulus);
-    let one = arithmetic.enter(&[&small(1)]);
-    let (mut root, mut square) = (arithmetic.enter(&[start]), copy(start));
-    for _ in 0..modulus.bits() {
-        square.copy_from_slice(&root);
-        arithmetic.square(&mut square);
-        let goes_on = !limbs::equal(&square, &one);
-        swap_if(&mut root, &mut square, goes_on);
+fn mismatch() -> Error {
+    Error::InconsistentKey { reason: MISMATCH }
+}
+
+/// After NIST SP 800-56B, appendix C.2. Since gcd(p − 1, q − 1) divides both k and n − 1, k times a
+/// multiple of their gcd is `m·φ = m·n − m·(p + q − 1)`. Dividing by n gives m and p + q, unless m is
+/// about as long as a prime. On other keys the numbers mean nothing, and fail the last check.
+fn two_primes(n: &Modulus, k: &Uint) -> Option<[Uint; 2]> {
+    let cut = |number: &Uint| Uint::from_words(number.words(), n.bits());
+    let even = n.value().without_low_bit();
+    let odd = Modulus::new(&odd_part(&even)).ok()?;
+    let twos = exact_quotient(&even, odd.value()).trimmed_vartime();
+    let multiple = product(&product(k, &gcd(k, &odd)), &twos);
+    let rest = remainder(&multiple, n.value());
+    let m = cut(&sum(&exact_quotient(&difference(&multiple, &rest), n.value()), &small(1)));
+    // p + q − 1 is odd, so m has all the twos.
+    let p_plus_q =
+        sum(&exact_quotient(&odd_part(&difference(n.value(), &rest)), &odd_part(&m)), &small(1));
+    let mut middle = copy(&p_plus_q);
+    halve(&mut middle);
+    let middle = Uint::from_words(&middle, n.bits());
+    let distance = square_root(&difference(&product(&middle, &middle), n.value()));
+    let (p, q) = (cut(&sum(&middle, &distance)), difference(&middle, &distance));
+    let is_found = limbs::equal(product(&p, &q).words(), n.words());
+    is_found.declassify("the number of primes and their lengths are public").then_some([p, q])
+}
+
+struct Search<'a> {
+    /// The odd part of k.
+    odd: Uint,
+    engine: &'a Engine,
+    work_left: u64,
+}
+
+impl Search<'_> {
+    fn split(&mut self, composite: &Modulus) -> Result<[Modulus; 2]> {
+        for _ in 0..TRIES {
+            self.spend(self.odd.bits(), composite)?;
+            let base = random::secret_numbers([composite.bits()].into_iter())?.remove(0);
+            let job = Lane::new(composite, &base, &self.odd);
+            let start = self.engine.on_numbers(Operation::Pow, &[job]).remove(0)?;
+            let root = entry::guarded(|| self.last_before_one(&start, composite))?;
+            let minus_one = limbs::equal(root.words(), composite.value().without_low_bit().words());
+            // The chance of this shows at most how the powers of two in p − 1 and q − 1 compare.
+            if (is_one(&root) | minus_one)
+                .declassify("a random base that splits nothing is dropped")
+            {
+                continue;
+            }
+            let factor = Modulus::new(&gcd(&difference(&root, &small(1)), composite))?;
+            let cofactor = exact_quotient(composite.value(), factor.value());
+            return Ok([long_enough(factor)?, long_enough(Modulus::new(&cofactor)?)?]);
+        }
+        Err(mismatch())
     }
-    require(limbs::equal(&square, &one), MISMATCH)?;
-    Ok(arithmetic.leave(&root).remove(0))
+
+    fn last_before_one(&mut self, start: &Uint, modulus: &Modulus) -> Result<Uint> {
+        let mut arithmetic = Montgomery::new(modulus);
+        let one = arithmetic.enter(&[&small(1)]);
+        let (mut root, mut square) = (arithmetic.enter(&[start]), copy(start));
+        for _ in 0..modulus.bits().div_ceil(SQUARINGS_AT_ONCE) {
+            self.spend(SLOW_SQUARING * SQUARINGS_AT_ONCE, modulus)?;
+            for _ in 0..SQUARINGS_AT_ONCE {
+                square.copy_from_slice(&root);
+                arithmetic.square(&mut square);
+                let goes_on = !limbs::equal(&square, &one);
+                swap_if(&mut root, &mut square, goes_on);
+            }
+            if limbs::equal(&square, &one)
+                .declassify("every random prime is done at the first look")
+            {
+                return Ok(arithmetic.leave(&root).remove(0));
+            }
+        }
+        Err(mismatch())
+    }
+
+    fn spend(&mut self, squarings: usize, modulus: &Modulus) -> Result<()> {
+        let work = squarings as u64 * (modulus.bits() as u64).pow(2);
+        self.work_left = self.work_left.checked_sub(work).ok_or(Error::PrimesMissing)?;
+        Ok(())
+    }
 }

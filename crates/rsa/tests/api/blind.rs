@@ -82,3 +82,32 @@ fn a_taler_signature_that_shares_a_factor_with_the_modulus_is_refused() {
     assert!(expected.contains(&Ok(())) && expected.contains(&Err(Error::BadSignature)));
     assert_eq!(hostile.verify_batch(Scheme::taler(), &pairs), expected);
 }
+
+#[test]
+fn a_taler_request_has_no_leading_zero() {
+    let signer = SigningKey::taler(key(2048)).unwrap();
+    let mut requests = (0..u16::MAX)
+        .map(|i| Request::taler(signer.public_key(), &i.to_be_bytes(), &[7; 32]).unwrap());
+    let short = requests
+        .find(|request| request.blinded().len() < 256 || request.blinded()[0] == 0)
+        .unwrap();
+    assert_ne!(short.blinded()[0], 0);
+    short.finalize(&signer.sign(short.blinded()).unwrap()).unwrap();
+}
+
+#[test]
+fn the_privacy_pass_encoding_and_id_come_from_any_form_of_the_key() {
+    let published = crate::input("privacy-pass.der");
+    for key in
+        [crate::input_key().public_key(), &modlane_rsa::PublicKey::from_bytes(&published).unwrap()]
+    {
+        assert_eq!(blind::privacy_pass_key(key).unwrap(), published);
+        assert_eq!(
+            hex::encode(blind::privacy_pass_key_id(key).unwrap()),
+            "77659ed9440da449e89aac7870eb46290d22fd8ef0f0d568d0beb60a36c4d3b7"
+        );
+    }
+    assert!(
+        blind::privacy_pass_key(key(3072).public_key()).unwrap_err().to_string().contains("2048")
+    );
+}

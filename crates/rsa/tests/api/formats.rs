@@ -14,7 +14,7 @@ pub fn assert_is_the_key(bytes: impl AsRef<[u8]>) {
 }
 
 #[track_caller]
-fn assert_is_the_public_key(bytes: impl AsRef<[u8]>) {
+pub fn assert_is_the_public_key(bytes: impl AsRef<[u8]>) {
     assert_eq!(&PublicKey::from_bytes(&bytes).unwrap(), key(2048).public_key());
     assert_eq!(PrivateKey::from_bytes(&bytes).unwrap_err(), Error::NotPrivate);
 }
@@ -213,7 +213,7 @@ fn jwk_and_its_sets() {
     assert_eq!(PublicKey::from_bytes(&set[..500]), Err(Error::TruncatedKey));
     let elliptic = PrivateKey::from_bytes(elliptic.to_string()).unwrap_err();
     assert_eq!(elliptic, Error::OtherAlgorithm { found: r#"kty "EC""#.into() });
-    let quoted = PrivateKey::from_bytes(r#"{"kty":"RSA","oth":"secret"}"#).unwrap_err();
+    let quoted = PrivateKey::from_bytes(r#"{"kty":"RSA","d":secret}"#).unwrap_err();
     assert!(matches!(&quoted, Error::MalformedKey { reason } if !reason.contains("secret")));
 }
 

@@ -1,12 +1,16 @@
 //! The crate as its users call it. Some tests need the `openssl` and `ssh-keygen` commands.
 
+mod advice;
 mod batches;
 mod blind;
+mod embedded;
 mod encryption;
 mod formats;
 mod generation;
 mod interop;
+mod key_sets;
 mod pasted;
+mod recovery;
 mod refusals;
 mod shapes;
 mod signing;
@@ -27,6 +31,16 @@ fn key(bits: usize) -> PrivateKey {
 /// The text of `key(2048)`.
 fn pem() -> String {
     std::fs::read_to_string(key_path(2048)).unwrap()
+}
+
+/// One of `tests/inputs`.
+fn input(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/inputs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// The key that those hold.
+fn input_key() -> PrivateKey {
+    PrivateKey::from_bytes(input("key.pem")).unwrap()
 }
 
 fn weak() -> KeyOptions {

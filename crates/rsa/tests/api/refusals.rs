@@ -1,5 +1,6 @@
 //! A refusal says what was found.
 
+use crate::formats::assert_is_the_key;
 use crate::tools::Folder;
 use crate::{key, numbers, pem, weak};
 use modlane_rsa::{
@@ -42,8 +43,9 @@ fn a_key_cut_off_anywhere() {
 fn a_first_line_that_was_lost_or_altered() {
     let pem = pem();
     for text in [&pem[1..], pem.split_once('\n').unwrap().1, &pem.replace("--", "\u{2014}")] {
-        assert!(refusal(text).to_string().contains("BEGIN"));
+        assert_is_the_key(text);
     }
+    assert!(refusal(&pem[93..]).to_string().contains("BEGIN"));
 }
 
 #[modlane_testkit::needs(openssl)]
@@ -149,7 +151,12 @@ fn sizes_and_exponents_outside_the_limits() {
 fn a_file_past_the_limit() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("key");
-    assert!(matches!(PrivateKey::from_file(&path), Err(Error::Io { .. })));
+    for path in [&path, folder.path()] {
+        let error = PrivateKey::from_file(path).unwrap_err();
+        assert!(
+            matches!(error, Error::Io { .. }) && error.to_string().contains(path.to_str().unwrap())
+        );
+    }
     let mut text = "\n".repeat(MAX_KEY_FILE_BYTES - pem().len()) + &pem();
     std::fs::write(&path, &text).unwrap();
     PrivateKey::from_file(&path).unwrap();

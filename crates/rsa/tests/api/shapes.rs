@@ -88,3 +88,11 @@ fn every_export_loads_again() {
         }
     }
 }
+
+#[test]
+fn keys_are_equal_whatever_their_form() {
+    let [_, e, _, p, q, ..] = numbers(&key(2048));
+    assert_eq!(assemble(&[&q, &p], e), key(2048));
+    assert_ne!(assemble(&[&p, &q], 65_539u32.into()), key(2048));
+    assert_ne!(key(3072), key(2048));
+}

@@ -30,6 +30,14 @@ impl Folder {
         output.stdout
     }
 
+    /// Whether a shell's line succeeds, with no terminal, and with `secret` for every password.
+    pub fn shell(&self, line: &str) -> bool {
+        self.write("passwords", "secret\n".repeat(9));
+        let mut command = Command::new("setsid");
+        command.args(["--wait", "sh", "-c", &format!("exec <passwords; {line}")]);
+        command.current_dir(&self.0).output().unwrap().status.success()
+    }
+
     pub fn openssl(&self, arguments: &str) -> Vec<u8> {
         self.run(&format!("openssl {arguments}"))
     }

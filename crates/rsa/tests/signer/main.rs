@@ -4,5 +4,6 @@
 
 mod batching;
 mod failures;
+mod operations;
 mod probe;
 mod stress;

@@ -1,0 +1,80 @@
+//! Bytes as text.
+
+use base64ct::{Base64, Base64Unpadded, Base64UrlUnpadded, Encoding as _};
+use clap::ValueEnum;
+use memchr::memmem;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Encoding {
+    /// In lower case
+    Hex,
+    /// With padding
+    Base64,
+    /// Without padding, as in JOSE
+    Base64url,
+}
+
+impl Encoding {
+    pub fn name(self) -> &'static str {
+        if self == Self::Hex { "hex" } else { "base64" }
+    }
+
+    /// `room` has two bytes for each of `bytes`, and two more. Returns how many it used.
+    pub fn encode(self, bytes: &[u8], room: &mut [u8]) -> usize {
+        let text = match self {
+            Self::Hex => base16ct::lower::encode_str(bytes, room).ok(),
+            Self::Base64 => Base64::encode(bytes, room).ok(),
+            Self::Base64url => Base64UrlUnpadded::encode(bytes, room).ok(),
+        };
+        text.expect("there is room").len()
+    }
+
+    /// Text may be spaced, wrapped or quoted. Hex may be in any case, or have colons or `0x`. Base64
+    /// may be in either alphabet, with or without its padding.
+    pub fn decode(self, text: &[u8]) -> Option<Vec<u8>> {
+        let mut digits = text.to_vec();
+        digits.retain(|&byte| !byte.is_ascii_whitespace() && byte != b'"');
+        if self == Self::Hex {
+            digits.retain(|&byte| byte != b':');
+            let start = if matches!(digits[..], [b'0', b'x' | b'X', ..]) { 2 } else { 0 };
+            return base16ct::mixed::decode_vec(&digits[start..]).ok();
+        }
+        let digits = str::from_utf8(&digits).ok()?.trim_end_matches('=');
+        Base64Unpadded::decode_vec(digits).or_else(|_| Base64UrlUnpadded::decode_vec(digits)).ok()
+    }
+}
+
+/// Reads a signature, a digest or a ciphertext that should have `len` bytes, in the `named` encoding
+/// or else in the one that it shows. If no reading has that length, it returns the plainest.
+///
+/// The text may have a file's name, as `openssl dgst` and `sha256sum` print it.
+pub fn recognise(text: &[u8], len: usize, named: Option<Encoding>) -> Option<(Encoding, Vec<u8>)> {
+    let read = |text: &[u8]| {
+        // Hex that has lost a digit would pass for base64, which is never all hex by chance.
+        let is_hex =
+            || text.iter().all(|byte| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace());
+        let decode = |encoding: Encoding| Some((encoding, encoding.decode(text)?));
+        match named {
+            Some(encoding) => decode(encoding),
+            None => {
+                decode(Encoding::Hex).or_else(|| decode(Encoding::Base64).filter(|_| !is_hex()))
+            }
+        }
+    };
+    let whole = read(text);
+    let fits = |(_, bytes): &(Encoding, Vec<u8>)| bytes.len() == len;
+    if whole.as_ref().is_some_and(fits) {
+        return whole;
+    }
+    let after_name = [")= ", ") = "]
+        .iter()
+        .find_map(|mark| read(&text[memmem::rfind(text, mark.as_bytes())? + mark.len()..]));
+    // A second line would be a second value.
+    let is_one_line = !text.trim_ascii().contains(&b'\n');
+    let name = ["  ", " *"].iter().filter_map(|mark| memmem::find(text, mark.as_bytes())).min();
+    let before_name = name.filter(|_| is_one_line).and_then(|at| read(&text[..at]));
+    match before_name {
+        Some(value) if fits(&value) => Some(value),
+        other => after_name.or(whole).or(other.filter(|(_, bytes)| !bytes.is_empty())),
+    }
+}

@@ -1,0 +1,106 @@
+//! Tells what some DER holds by the tags of its fields, since names and PEM labels are often wrong.
+
+use super::asn1::{self, ELLIPTIC, damaged};
+use super::found::Key;
+use super::text::LAYOUT_IS_PUBLIC;
+use super::unread;
+use crate::{Error, Result};
+use modlane_core::mask::Mask;
+use pkcs8::der::asn1::AnyRef;
+use pkcs8::der::{self, Decode, Reader, SliceReader, Tag, Tagged};
+
+/// The object identifiers of PKCS#7, but for their last byte.
+const PKCS7: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07";
+
+/// Whether a file starts as a SEQUENCE that no text does: with a long length, or with a short one
+/// and then another tag.
+pub(super) fn is_file(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0x30, 0x80..=0x84, ..] | [0x30, _, 0x02 | 0x06, ..] | [0x30, _, 0x30, ..0x20, 0x06, ..]
+    )
+}
+
+/// The length of the SEQUENCE that `head` starts, if it does. `head` may as well be a secret's first
+/// eight bytes, so this asks more than [`is_file`], and shows only its answer.
+pub(super) fn announced_len(head: &[u8]) -> Option<usize> {
+    let is = |i: usize, byte: u8| Mask::equal(head[i].into(), byte.into());
+    let field = |i| (is(i, 0x02) & is(i + 1, 1)) | is(i, 0x30) | (is(i, 0x06) & is(i + 1, 9));
+    let long = is(1, 0x82) & (field(4) | is(4, 0x02));
+    let short = (is(2, 0x02) & is(3, 1)) | (is(2, 0x30) & is(4, 0x06));
+    let medium = is(1, 0x81) & (field(3) | is(3, 0x02));
+    let open = is(1, 0x80) & field(2);
+    if !(is(0, 0x30) & (long | medium | short | open)).declassify(LAYOUT_IS_PUBLIC) {
+        return None;
+    }
+    Some(match head[1] {
+        0x82 => 4 + usize::from(u16::from_be_bytes([head[2], head[3]])),
+        0x81 => 3 + usize::from(head[2]),
+        // BER, whose end shows only by parsing.
+        0x80 => u16::MAX.into(),
+        len => 2 + usize::from(len),
+    })
+}
+
+/// An error means that it is not known to be a key. White space may follow, as editors add it.
+pub(super) fn read(bytes: &[u8]) -> Result<Key> {
+    use Tag::{BitString, Integer, OctetString, Sequence};
+    // Containers are often in BER, so they are told before any parsing.
+    match contents(bytes) {
+        [0x02, 1, 3, 0x30, ..] => return Err(unread::PKCS12),
+        fields if fields.starts_with(PKCS7) => return Err(unread::PKCS7_DER),
+        _ => {}
+    }
+    let (outer, rest) = AnyRef::from_der_partial(bytes).map_err(damaged)?;
+    let der = &bytes[..bytes.len() - rest.len()];
+    let fields = fields(outer).map_err(asn1::damaged_inside)?;
+    let other = |name: &str| Err(Error::OtherAlgorithm { found: name.into() });
+    let key = match Vec::from_iter(fields.iter().map(Tagged::tag))[..] {
+        [Sequence, Sequence, BitString] => {
+            return signed(fields[0]).map(|()| Key::Certificate(Ok(der.to_vec())));
+        }
+        _ if !rest.trim_ascii().is_empty() => {
+            return Err(Error::malformed("other data follows its DER"));
+        }
+        [Integer, Integer] => Key::Public(asn1::pkcs1_public(der)),
+        [Integer, Integer, Integer] => Key::Public(other("DSA or Diffie-Hellman")),
+        [Integer, Integer, _, _] => Key::Public(other("DSA")),
+        [Integer, Integer, _, _, _, _] => Key::Private(other("DSA")),
+        [Integer, Integer, ..] => Key::Private(asn1::pkcs1_private(der)),
+        [Integer, OctetString, ..] => Key::Private(other(ELLIPTIC)),
+        [Integer, Sequence, OctetString, ..] => Key::Private(asn1::pkcs8(der)),
+        #[cfg(feature = "encrypted")]
+        [Sequence, OctetString] => {
+            super::encrypted::locked(der).map_or_else(|e| Key::Private(Err(e)), Key::Locked)
+        }
+        #[cfg(not(feature = "encrypted"))]
+        [Sequence, OctetString] => Key::Private(Err(unread::ENCRYPTED)),
+        [Sequence, BitString] => Key::Public(asn1::spki(der)),
+        _ => return Err(Error::NoKey),
+    };
+    Ok(key)
+}
+
+/// What follows the first tag and its length.
+pub(super) fn contents(bytes: &[u8]) -> &[u8] {
+    let more = bytes.get(1).map_or(0, |first| first.saturating_sub(0x80));
+    bytes.get(2 + usize::from(more)..).unwrap_or_default()
+}
+
+/// Up to the first seven.
+fn fields(sequence: AnyRef<'_>) -> der::Result<Vec<AnyRef<'_>>> {
+    let mut reader = SliceReader::new(sequence.value())?;
+    std::iter::from_fn(|| (!reader.is_finished()).then(|| reader.decode())).take(7).collect()
+}
+
+/// Fails for the other things that are signed as a certificate is.
+fn signed(part: AnyRef<'_>) -> Result<()> {
+    let tags = Vec::from_iter(fields(part).iter().flatten().map(Tagged::tag));
+    match tags[..] {
+        _ if tags.contains(&Tag::UtcTime) || tags.contains(&Tag::GeneralizedTime) => {
+            Err(unread::REVOCATION_LIST)
+        }
+        [_, _, _] | [_, _, _, _] => Err(unread::REQUEST_DER),
+        _ => Ok(()),
+    }
+}

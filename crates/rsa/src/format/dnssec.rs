@@ -1,0 +1,126 @@
+//! DNSKEY records (RFC 4034) with RSA keys (RFC 3110), as zone files, `dig` and lists of trust
+//! anchors write them. `dig +short` leaves out all but the data, so that is what is looked for.
+
+use super::found::{Found, Key, Names, Rank, name};
+use super::text::{self, DIGIT, equals, layout};
+use crate::key::Parts;
+use crate::{Error, Result};
+
+/// A zone key, perhaps an entry point, perhaps revoked. 512 is the KEY record of a host.
+const FLAGS: [u16; 5] = [256, 257, 384, 385, 512];
+const REVOKED: u16 = 128;
+const RSA_ALGORITHMS: [(u8, &str); 6] = [
+    (1, "RSAMD5"),
+    (5, "RSASHA1"),
+    (7, "RSASHA1-NSEC3-SHA1"),
+    (7, "NSEC3RSASHA1"),
+    (8, "RSASHA256"),
+    (10, "RSASHA512"),
+];
+/// No shorter key is one.
+const LEAST_DIGITS: usize = 40;
+
+impl Found {
+    /// A key's names are its owner's and its key tag.
+    pub(super) fn add_dnskeys(&mut self, text: &[u8], names: &Names) {
+        let (mut fields, mut start) = (Vec::new(), None);
+        let (mut in_comment, mut in_quotes, mut is_grouped) = (false, false, false);
+        for (i, kind) in text.iter().map(|&byte| layout(byte)).chain([b'\n']).enumerate() {
+            if !(in_comment || kind.is_ascii_whitespace() || b"();\"'".contains(&kind)) {
+                start = start.or(Some(i));
+                continue;
+            }
+            fields.extend(start.take().map(|start| &text[start..i]));
+            let ends = match kind {
+                b'\n' | b'\r' => {
+                    (in_comment, in_quotes) = (false, false);
+                    !is_grouped
+                }
+                _ if in_comment => false,
+                b';' => {
+                    in_comment = !in_quotes;
+                    false
+                }
+                b'(' => {
+                    is_grouped = true;
+                    false
+                }
+                // A trust anchor has its key in quotes, over several lines.
+                b'"' | b'\'' => {
+                    in_quotes ^= kind == b'"';
+                    let key = fields.len().checked_sub(3).and_then(|at| header(&fields[at..]));
+                    is_grouped |= key.is_some();
+                    key.is_none() && fields.len() > 3
+                }
+                kind => kind == b')',
+            };
+            if ends || i == text.len() {
+                self.add_dnskey(&std::mem::take(&mut fields), ends, names);
+                is_grouped = false;
+            }
+        }
+    }
+
+    fn add_dnskey(&mut self, fields: &[&[u8]], is_whole: bool, names: &Names) {
+        let found = (0..fields.len()).find_map(|at| Some((at, header(&fields[at..])?)));
+        let Some((at, (flags, algorithm))) = found else { return };
+        let data = &fields[at + 3..];
+        let padded = data.iter().position(|field| field.iter().any(|&byte| layout(byte) == b'='));
+        let data = data[..padded.map_or(data.len(), |last| last + 1)].concat();
+        if data.iter().take_while(|&&byte| layout(byte) == DIGIT).count() < LEAST_DIGITS {
+            return;
+        }
+
+        let mut names = names.clone();
+        let owner = Some(fields[0]).filter(|_| at > 0);
+        names.extend(
+            owner
+                .into_iter()
+                .flat_map(|owner| [owner, owner.strip_suffix(b".").unwrap_or(owner)])
+                .map(name),
+        );
+        let bytes = if is_whole || padded.is_some() {
+            text::only_base64(&data)
+        } else {
+            Err(Error::TruncatedKey)
+        };
+        names.extend(bytes.iter().map(|key| name(key_tag(flags, algorithm, key).to_string())));
+        let key = Key::Public(bytes.and_then(|key| parts(algorithm, &key)));
+        if flags & REVOKED != 0 {
+            self.revoke(&key);
+        }
+        self.add(key, Rank::Embedded, names);
+    }
+}
+
+/// The flags and the algorithm, if `fields` start with them. The protocol between them is always 3.
+fn header(fields: &[&[u8]]) -> Option<(u16, u8)> {
+    let [flags, protocol, algorithm, ..] = fields else { return None };
+    let flags = equals(protocol, "3")
+        .then(|| FLAGS.into_iter().find(|f| equals(flags, &f.to_string())))??;
+    let algorithm = str::from_utf8(algorithm).ok()?;
+    let named = RSA_ALGORITHMS.iter().find(|(_, name)| name.eq_ignore_ascii_case(algorithm));
+    Some((flags, named.map(|&(number, _)| number).or(algorithm.parse().ok())?))
+}
+
+fn parts(algorithm: u8, key: &[u8]) -> Result<Parts> {
+    if RSA_ALGORITHMS.iter().all(|&(number, _)| number != algorithm) {
+        return Err(Error::OtherAlgorithm { found: format!("DNSSEC's number {algorithm}") });
+    }
+    let (e, n) = match key {
+        [0, high, low, rest @ ..] => {
+            rest.split_at_checked(u16::from_be_bytes([*high, *low]).into())
+        }
+        [len, rest @ ..] => rest.split_at_checked((*len).into()),
+        [] => None,
+    }
+    .ok_or(Error::TruncatedKey)?;
+    Ok(Parts::public(n, e))
+}
+
+/// RFC 4034, appendix B.
+fn key_tag(flags: u16, algorithm: u8, key: &[u8]) -> u16 {
+    let word = |pair: &[u8]| u64::from(pair[0]) << 8 | pair.get(1).map_or(0, |&low| u64::from(low));
+    let sum = u64::from(flags) + word(&[3, algorithm]) + key.chunks(2).map(word).sum::<u64>();
+    (sum + (sum >> 16)) as u16
+}

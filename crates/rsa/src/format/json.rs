@@ -1,0 +1,84 @@
+//! JSON, one level at a time. Values are borrowed from the input as they are written, so that an odd
+//! one spoils nothing, and no copy of a secret is left behind.
+
+use super::text::{self, SecretBytes};
+use crate::{Error, Result};
+use serde::de::{Deserializer as _, MapAccess, Visitor};
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
+use std::fmt;
+
+#[derive(Clone, Copy)]
+pub(super) struct Value<'a>(&'a RawValue);
+
+/// Its members, in order.
+pub(super) struct Object<'a>(pub(super) Vec<(String, Value<'a>)>);
+
+impl<'a> Value<'a> {
+    /// The value that starts `json`, and what follows it.
+    pub(super) fn first(json: &'a [u8]) -> Result<(Self, &'a [u8])> {
+        let mut values = Deserializer::from_slice(json).into_iter();
+        let value = values.next().ok_or(Error::NoKey)?.map_err(|error| {
+            // The parser's own message may quote a secret.
+            let (line, column) = (error.line(), error.column());
+            let reason = format!("its JSON is not valid at line {line}, column {column}");
+            if error.is_eof() { Error::TruncatedKey } else { Error::malformed(reason) }
+        })?;
+        Ok((Self(value), &json[values.byte_offset()..]))
+    }
+
+    pub(super) fn as_written(self) -> &'a [u8] {
+        self.0.get().as_bytes()
+    }
+
+    // Each of these looks first, since the parser's error would hold a copy of the value.
+
+    pub(super) fn object(self) -> Option<Object<'a>> {
+        let read = || Deserializer::from_str(self.0.get()).deserialize_map(Object(Vec::new())).ok();
+        self.starts(b'{').then(read)?
+    }
+
+    pub(super) fn array(self) -> Option<Vec<Self>> {
+        let items: Vec<_> =
+            self.starts(b'[').then(|| serde_json::from_str(self.0.get()).ok())??;
+        Some(items.into_iter().map(Self).collect())
+    }
+
+    /// A string that is no secret.
+    pub(super) fn text(self) -> Option<String> {
+        self.starts(b'"').then(|| serde_json::from_str(self.0.get()).ok())?
+    }
+
+    /// A string of base64, without its escapes. Any other value has a mark that base64 lacks.
+    pub(super) fn digits(self) -> SecretBytes {
+        let written = self.as_written();
+        text::unescape(if self.starts(b'"') { &written[1..written.len() - 1] } else { b"?" })
+    }
+
+    pub(super) fn starts(self, byte: u8) -> bool {
+        self.as_written().first() == Some(&byte)
+    }
+}
+
+impl<'a> Object<'a> {
+    /// The last of that name, as RFC 7517 asks, unless it is null.
+    pub(super) fn get(&self, name: &str) -> Option<Value<'a>> {
+        let (_, value) = self.0.iter().rfind(|(found, _)| found == name)?;
+        (!value.starts(b'n')).then_some(*value)
+    }
+}
+
+impl<'a> Visitor<'a> for Object<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> std::result::Result<Self, M::Error> {
+        while let Some((name, value)) = map.next_entry()? {
+            self.0.push((Value(name).text().unwrap_or_default(), Value(value)));
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,139 @@
+//! Text that may hold secrets.
+//!
+//! Its layout is public: which characters are base64 digits, of either alphabet, and what the others
+//! are. So is where a marker stands. No branch or address depends on which digit one is.
+
+use crate::{Error, Result};
+use base64ct::{Base64Unpadded, Encoding};
+use modlane_core::mask::Mask;
+use modlane_core::secret::declassify;
+use zeroize::Zeroizing;
+
+pub(super) type SecretBytes = Zeroizing<Vec<u8>>;
+
+pub(super) const LAYOUT_IS_PUBLIC: &str = "the layout of a key file is public";
+pub(super) const DIGIT: u8 = b'A';
+
+/// The input as UTF-8, by its byte-order mark if it has one.
+pub(super) fn utf8(bytes: &[u8]) -> SecretBytes {
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let room = decoder.max_utf8_buffer_length(bytes.len()).expect("key files are short");
+    let mut text = Zeroizing::new(vec![0; room]);
+    let (_, _, len, _) = decoder.decode_to_utf8(bytes, &mut text, true);
+    text.truncate(len);
+    text
+}
+
+/// 1 if `byte` is from `low` to `high`, and otherwise 0.
+pub(super) fn within(byte: u8, low: u8, high: u8) -> u64 {
+    let [byte, low, high] = [byte, low, high].map(u64::from);
+    // The top bit is set if a difference is negative.
+    !(byte.wrapping_sub(low) | high.wrapping_sub(byte)) >> 63
+}
+
+/// [`DIGIT`] for every base64 digit, and any other byte as it is.
+pub(super) fn layout(byte: u8) -> u8 {
+    let within = |low, high| within(byte, low, high);
+    let signs = within(b'+', b'+') | within(b'-', b'-') | within(b'_', b'_');
+    let digit = within(b'A', b'Z') | within(b'a', b'z') | within(b'/', b'9') | signs;
+    declassify(Mask::from_bit(digit).select(DIGIT.into(), byte.into()) as u8, LAYOUT_IS_PUBLIC)
+}
+
+pub(super) fn is_space(byte: u8) -> bool {
+    layout(byte).is_ascii_whitespace()
+}
+
+pub(super) fn trim_start(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| is_space(byte)).count()..]
+}
+
+/// It shows whether all of `marker` is there, and not how much.
+pub(super) fn starts_with(text: &[u8], marker: &[u8]) -> bool {
+    let differences = text.iter().zip(marker).fold(0, |any, (a, b)| any | (a ^ b));
+    text.len() >= marker.len() && !Mask::nonzero(differences.into()).declassify(LAYOUT_IS_PUBLIC)
+}
+
+pub(super) fn equals(text: &[u8], marker: &str) -> bool {
+    text.len() == marker.len() && starts_with(text, marker.as_bytes())
+}
+
+/// What stands before the first `marker`, and what after it.
+pub(super) fn split<'a>(text: &'a [u8], marker: &str) -> Option<(&'a [u8], &'a [u8])> {
+    let at = text.windows(marker.len()).position(|here| starts_with(here, marker.as_bytes()))?;
+    Some((&text[..at], &text[at + marker.len()..]))
+}
+
+pub(super) fn contains(text: &[u8], marker: &str) -> bool {
+    split(text, marker).is_some()
+}
+
+/// Where the first JSON object starts that has a member.
+pub(super) fn json_start(text: &[u8]) -> Option<usize> {
+    let opens =
+        |&i: &usize| layout(text[i]) == b'{' && starts_with(trim_start(&text[i + 1..]), b"\"");
+    (0..text.len()).find(opens)
+}
+
+/// Undoes the escapes of JSON, shells, XML and URLs. The result is never longer.
+pub(super) fn unescape(mut text: &[u8]) -> SecretBytes {
+    let mut plain = Zeroizing::new(Vec::with_capacity(text.len()));
+    while let [byte, rest @ ..] = text {
+        let kind = layout(*byte);
+        text = rest;
+        if let Some((character, len)) = escape(kind, rest) {
+            plain.extend(character.encode_utf8(&mut [0; 4]).bytes());
+            text = &rest[len..];
+        } else if kind != b'\\' {
+            plain.push(*byte);
+        }
+    }
+    plain
+}
+
+/// What `first` and the start of `rest` stand for, and how long that start is.
+fn escape(first: u8, rest: &[u8]) -> Option<(char, usize)> {
+    let code = |digits: &[u8], radix| {
+        char::from_u32(u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?)
+    };
+    match first {
+        b'\\' => match rest.first()? {
+            b'n' | b'r' => Some(('\n', 1)),
+            b't' => Some((' ', 1)),
+            b'u' => Some((code(rest.get(1..5)?, 16)?, 5)),
+            _ => None,
+        },
+        b'&' => {
+            let end = rest.iter().take(8).position(|&byte| layout(byte) == b';')?;
+            let character = match &rest[..end] {
+                b"quot" => '"',
+                [b'#', b'x' | b'X', digits @ ..] => code(digits, 16)?,
+                [b'#', digits @ ..] => code(digits, 10)?,
+                _ => return None,
+            };
+            Some((character, end + 1))
+        }
+        b'%' => code(rest.get(..2)?, 16).filter(|&c| "\n\r +/=\"{}:,".contains(c)).zip(Some(2)),
+        _ => None,
+    }
+}
+
+/// Decodes the base64 digits in `text`, and ignores all else.
+pub(super) fn base64(text: &[u8]) -> Result<SecretBytes> {
+    let mut digits = Zeroizing::new(Vec::with_capacity(text.len()));
+    digits.extend(text.iter().filter(|&&byte| layout(byte) == DIGIT).map(|&byte| {
+        let swap =
+            |from: u8, to: u8| Mask::from_bit(within(byte, from, from)).keep((from ^ to).into());
+        byte ^ (swap(b'-', b'+') | swap(b'_', b'/')) as u8
+    }));
+    let len = Base64Unpadded::decode_in_place(&mut digits).map(<[u8]>::len);
+    digits.truncate(len.map_err(|_| Error::malformed("its base64 has lost or gained characters"))?);
+    Ok(digits)
+}
+
+/// [`base64`] for text that must hold nothing else but white space and padding.
+pub(super) fn only_base64(text: &[u8]) -> Result<SecretBytes> {
+    if text.iter().all(|&byte| is_space(byte) || matches!(layout(byte), DIGIT | b'=')) {
+        return base64(text);
+    }
+    Err(Error::malformed("one of its numbers is not base64"))
+}
