@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: setup.sh aarch64 | avx512 | valgrind | valgrind-aarch64 | qemu | mca | fuzz | api | std:TARGET ...
+# Usage: setup.sh aarch64 | avx512 | valgrind | valgrind-aarch64 | qemu | mca | fuzz | api | wasm | std:TARGET ...
 # For Debian 12, as root. Steps already done are skipped.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
@@ -31,7 +31,7 @@ build_std() {
     [ -d "$src/lib" ] || micromamba create -qy -p "$src" -c conda-forge --no-deps "rust-src=$version"
     local library=$work/library what=(-p sysroot --features backtrace)
     [[ $target == *-none* ]] && what=(-p alloc --features compiler-builtins-mem)
-    # Only AArch64's is ever run. The others serve `cargo check`.
+    # Only AArch64's runs for long. Most of the others serve `cargo check`.
     [ "$target" = aarch64-unknown-linux-gnu ] || what+=(--config profile.release.opt-level=0)
     [ -d "$library" ] || cp -r "$src/lib/rustlib/src/rust/library" "$library"
     sed -i 's/^crate-type = .*/crate-type = ["rlib"]/' "$library/std/Cargo.toml" # so no linker is needed
@@ -88,6 +88,7 @@ for step; do
     qemu) need qemu-user ;;
     fuzz) need g++ openssl openssh-client; command -v cargo-fuzz >/dev/null || cargo install -q --debug --locked cargo-fuzz ;;
     api) cargo public-api --version 2>/dev/null | grep -q ' 0\.52\.' || cargo install -q --debug --locked cargo-public-api@0.52.0 --force ;;
+    wasm) command -v node >/dev/null || need nodejs; build_std wasm32-unknown-unknown ;;
     mca) need llvm-22 ;;
     std:x86_64-pc-windows-gnu) need binutils-mingw-w64-x86-64; build_std "${step#std:}" ;;
     std:*) build_std "${step#std:}" ;;

@@ -7,6 +7,7 @@
 #![doc(hidden)]
 
 use std::any::Any;
+use std::cell::LazyCell;
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -61,7 +62,8 @@ struct Withdrawal<'a>(&'a Offer);
 
 impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
-        let (work, start) = (&self.0.work, Instant::now());
+        // The clock is read only beside a helper: a target without threads may have none.
+        let (work, start) = (&self.0.work, LazyCell::new(Instant::now));
         let mut offered = loop {
             match work.try_write() {
                 Ok(offered) => break offered,

@@ -7,7 +7,6 @@ use async_channel::Sender;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Instant;
 use std::{fmt, mem};
 
 pub(super) type Answer = Result<Bytes, SignerError>;
@@ -15,7 +14,6 @@ pub(super) type Answer = Result<Bytes, SignerError>;
 pub(super) struct Job {
     pub(super) work: Work,
     reply: Sender<Answer>,
-    pub(super) made: Instant,
 }
 
 impl Job {
@@ -25,7 +23,7 @@ impl Job {
         // Only a panic drops an accepted job without an answer.
         let answer =
             async move { answer.recv().await.unwrap_or(Err(SignerError::Panicked)).map(output) };
-        let job = Self { work, reply, made: Instant::now() };
+        let job = Self { work, reply };
         (job, Pending { answer: Box::pin(answer), process: process() })
     }
 

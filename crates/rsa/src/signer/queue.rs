@@ -25,10 +25,16 @@ pub(super) struct Queue {
 
 #[derive(Default)]
 struct State {
-    /// With their tickets, which rise.
-    jobs: VecDeque<(u64, Job)>,
+    jobs: VecDeque<Queued>,
     tickets: u64,
     closed: bool,
+}
+
+struct Queued {
+    /// Tickets rise.
+    ticket: u64,
+    since: Instant,
+    job: Job,
 }
 
 impl Queue {
@@ -47,7 +53,7 @@ impl Queue {
             return Err(SignerError::Full);
         }
         state.tickets += 1;
-        state.jobs.push_back((ticket, job));
+        state.jobs.push_back(Queued { ticket, since: Instant::now(), job });
         drop(state);
         self.changed.notify_one();
         Ok(is_full.then_some(ticket))
@@ -56,7 +62,7 @@ impl Queue {
     /// Removes a job that is still waiting for room, so that callers who give up leave nothing.
     pub(super) fn withdraw(&self, ticket: u64) {
         let mut state = lock(&self.state);
-        let place = state.jobs.binary_search_by_key(&ticket, |(ticket, _)| *ticket).ok();
+        let place = state.jobs.binary_search_by_key(&ticket, |queued| queued.ticket).ok();
         let job = place.filter(|&place| place >= self.capacity).and_then(|i| state.jobs.remove(i));
         drop((state, job));
     }
@@ -69,7 +75,7 @@ impl Queue {
         let refused = state.jobs.split_off(accepted);
         drop(state);
         self.changed.notify_all();
-        refused.into_iter().for_each(|(_, job)| job.answer(Err(SignerError::ShutDown)));
+        refused.into_iter().for_each(|queued| queued.job.answer(Err(SignerError::ShutDown)));
     }
 
     /// Waits for a job, and adds those that can share its lanes. `None` once the queue is closed
@@ -79,16 +85,17 @@ impl Queue {
         let is_idle = |state: &mut State| state.jobs.is_empty() && !state.closed;
         let waited = self.changed.wait_while(lock(&self.state), is_idle);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        let (waiting, (_, first)) = (state.jobs.len(), state.jobs.pop_front()?);
+        let (waiting, Queued { job: first, since, .. }) =
+            (state.jobs.len(), state.jobs.pop_front()?);
         // Asking may load a GPU's kernel.
         drop(state);
         let room = first.work.batch_len(waiting);
         // A wait too long for the clock has no deadline.
-        let deadline = first.made.checked_add(self.max_wait);
+        let deadline = since.checked_add(self.max_wait);
         let (mut batch, mut passed, mut state) = (vec![first], 0, lock(&self.state));
         while batch.len() < room && passed < self.capacity.min(LOOK_AHEAD * room) {
-            match state.jobs.get(passed).map(|(_, job)| job.work.fits_with(&batch[0].work)) {
-                Some(true) => batch.extend(state.jobs.remove(passed).map(|(_, job)| job)),
+            match state.jobs.get(passed).map(|queued| queued.job.work.fits_with(&batch[0].work)) {
+                Some(true) => batch.extend(state.jobs.remove(passed).map(|queued| queued.job)),
                 Some(false) => passed += 1,
                 None => {
                     let now = Instant::now();
@@ -116,7 +123,7 @@ impl Queue {
     pub(super) fn lone_job(&self) -> Option<Job> {
         let mut state = lock(&self.state);
         let is_alone = state.jobs.len() == 1 && self.max_wait.is_zero();
-        is_alone.then(|| state.jobs.pop_front())?.map(|(_, job)| job)
+        is_alone.then(|| state.jobs.pop_front())?.map(|queued| queued.job)
     }
 
     /// Whether a new job would be the first in line, and start without waiting for others.

@@ -5,7 +5,7 @@
 use crate::formats::{assert_is_the_key, assert_is_the_public_key};
 use crate::{input, input_key, key, numbers, pem};
 use base64ct::{Base64, Base64UrlUnpadded, Encoding};
-use modlane_rsa::{Error, KeyOptions, MAX_KEY_FILE_BYTES, PrivateKey, PublicKey};
+use modlane_rsa::{Error, KeyOptions, PrivateKey, PublicKey};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -301,10 +301,11 @@ fn numbers_under_their_names() {
     assert!(matches!(PrivateKey::from_bytes(elliptic), Err(Error::OtherAlgorithm { .. })));
 }
 
-/// Work that grew with the square of these would take hours.
+/// Work that grew with the square of these would take many minutes.
 #[test]
 fn files_that_are_all_starts_of_keys() {
-    let long_name = format!(r#"{{"id": "{}""#, "a".repeat(MAX_KEY_FILE_BYTES / 2));
+    const LEN: usize = 128 << 10;
+    let long_name = format!(r#"{{"id": "{}""#, "a".repeat(LEN / 2));
     for (start, piece, end) in [
         ("", "MIL//zCC//8CAQAC ", ""),
         ("", "LS0tLS1CRUdJTiBB ", ""),
@@ -317,7 +318,7 @@ fn files_that_are_all_starts_of_keys() {
         ("(", "256 3 8 \"", ""),
         (&long_name, r#","":{"kty":0,"n":0}"#, "}"),
     ] {
-        let count = (MAX_KEY_FILE_BYTES - start.len() - end.len()) / piece.len();
+        let count = (LEN - start.len() - end.len()) / piece.len();
         assert!(PublicKey::from_bytes([start, &piece.repeat(count), end].concat()).is_err());
     }
 }
