@@ -13,7 +13,8 @@ use tokio::runtime::Runtime;
 
 pub fn under_wrk(key: &PrivateKey) -> Result<()> {
     let issuer = Issuer::new(key.clone());
-    let servers = [routes(issuer.jwk(), Peer::new(key)?), routes(issuer.jwk(), issuer)];
+    let peer = Peer::new(key, issuer.jwk().common.key_id)?;
+    let servers = [routes(issuer.jwk(), peer), routes(issuer.jwk(), issuer)];
     let rounds = alternate(5, 2, |side| round(servers[side].clone()))?;
 
     println!("\nThe example issuer under wrk, 64 connections");

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use std::time::{Duration, Instant};
-use tokio::runtime::Builder;
+use tokio::runtime::Runtime;
 
 pub const TASKS: usize = 64;
 
@@ -10,16 +10,12 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Calls per second, from tasks that each call in a loop, on a tokio runtime with `threads`.
-pub fn rate<F>(
-    threads: usize,
-    duration: Duration,
-    call: impl Fn() -> F + Clone + Send + 'static,
-) -> Result<f64>
+/// Calls per second, from tasks that each call in a loop, on a default tokio runtime.
+pub fn rate<F>(duration: Duration, call: impl Fn() -> F + Clone + Send + 'static) -> Result<f64>
 where
     F: Future<Output = Result<()>> + Send,
 {
-    let runtime = Builder::new_multi_thread().worker_threads(threads).build()?;
+    let runtime = Runtime::new()?;
     let start = Instant::now();
     let spawn = |_| {
         let call = call.clone();
@@ -32,7 +28,7 @@ where
             anyhow::Ok(calls)
         })
     };
-    let tasks: Vec<_> = (0..TASKS.max(threads)).map(spawn).collect();
+    let tasks: Vec<_> = (0..TASKS).map(spawn).collect();
     let calls: u32 = tasks.into_iter().map(|task| runtime.block_on(task)?).sum::<Result<_>>()?;
     Ok(f64::from(calls) / start.elapsed().as_secs_f64())
 }

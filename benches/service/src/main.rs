@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod gateway;
 mod issuer;
 mod load;
 mod peer;
@@ -13,21 +14,30 @@ mod server;
 mod signer;
 mod summary;
 mod tls;
+mod tls_client;
 
 use anyhow::{Result, ensure};
 use modlane_rsa::PrivateKey;
 
 type Section = fn(&PrivateKey) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 4] = [
+const SECTIONS: [(&str, Section); 7] = [
     ("tasks", signer::many_tasks),
     ("lone", signer::lone_requests),
     ("issuer", issuer::under_wrk),
-    ("rustls", tls::threads_and_lane_fill),
+    ("gateway", gateway::many_keys),
+    ("rustls", tls::handshakes),
+    ("rustls-threads", tls::thread_counts),
+    ("rustls-verify", tls::verification),
 ];
 
 fn main() -> Result<()> {
     let picked: Vec<_> = std::env::args().skip(1).collect();
+    if let [role, orders @ ..] = &picked[..]
+        && role == tls_client::ROLE
+    {
+        return tls_client::main(orders);
+    }
     let names = SECTIONS.map(|(name, _)| name);
     ensure!(picked.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");
 

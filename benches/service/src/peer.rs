@@ -2,35 +2,32 @@
 
 use crate::server::{Claims, Encode};
 use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaEncoding, RsaKeyPair};
+use aws_lc_rs::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine as _};
-use jsonwebtoken::Header;
 use jsonwebtoken::errors::{ErrorKind, Result};
+use jsonwebtoken::{Algorithm, Header};
 use modlane_rsa::PrivateKey;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub struct Peer(Arc<RsaKeyPair>);
+pub struct Peer(Arc<(RsaKeyPair, Header)>);
 
 impl Peer {
-    pub fn new(key: &PrivateKey) -> anyhow::Result<Self> {
-        Ok(Self(Arc::new(RsaKeyPair::from_pkcs8(&key.to_der())?)))
-    }
-
-    pub fn sign(&self, padding: &'static dyn RsaEncoding, message: &[u8]) -> Result<Vec<u8>> {
-        let mut signature = vec![0; self.0.public_modulus_len()];
-        let signed = self.0.sign(padding, &SystemRandom::new(), message, &mut signature);
-        signed.map_err(|_| ErrorKind::RsaFailedSigning)?;
-        Ok(signature)
+    pub fn new(key: &PrivateKey, kid: Option<String>) -> anyhow::Result<Self> {
+        let header = Header { kid, ..Header::new(Algorithm::RS256) };
+        Ok(Self(Arc::new((RsaKeyPair::from_pkcs8(&key.to_der())?, header))))
     }
 }
 
 /// Not `jsonwebtoken::encode`, which would parse the key again for every token.
 impl Encode for Peer {
-    async fn token(&self, header: &Header, claims: &Claims) -> Result<String> {
+    async fn token(&self, claims: &Claims) -> Result<String> {
+        let (key, header) = &*self.0;
         let parts = [serde_json::to_vec(header)?, serde_json::to_vec(claims)?];
         let message = parts.map(|part| BASE64.encode(part)).join(".");
-        let signature = self.sign(&RSA_PKCS1_SHA256, message.as_bytes())?;
+        let mut signature = vec![0; key.public_modulus_len()];
+        key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message.as_bytes(), &mut signature)
+            .map_err(|_| ErrorKind::RsaFailedSigning)?;
         Ok(format!("{message}.{}", BASE64.encode(signature)))
     }
 }

@@ -3,8 +3,8 @@
 use crate::load::{TASKS, cores, rate};
 use crate::summary::{alternate, median, ratio, row, spread};
 use anyhow::Result;
-use modlane_rsa::signer::BatchSigner;
-use modlane_rsa::{Hash, PrivateKey, Scheme};
+use modlane_rsa::signer::{BatchSigner, SignerError};
+use modlane_rsa::{Hash, Oaep, PrivateKey, Scheme, blind};
 use std::time::{Duration, Instant};
 use tokio::runtime::Builder;
 
@@ -12,23 +12,55 @@ const SCHEME: Scheme = Scheme::pkcs1(Hash::Sha256);
 const MESSAGE: &[u8] = &[b'm'; 200];
 
 pub fn many_tasks(key: &PrivateKey) -> Result<()> {
-    let batch = vec![MESSAGE; 2048 * cores()];
-    let rates = alternate(11, 2, |side| {
+    println!("\nThe signer with {TASKS} concurrent tasks");
+    let (signer, public) = (BatchSigner::shared(), key.public_key());
+    let key: &PrivateKey = Box::leak(Box::new(key.clone()));
+    beside_the_batch_call(
+        "sign",
+        MESSAGE,
+        |batch| key.sign_batch(SCHEME, batch),
+        move |message| signer.sign(key, SCHEME, message),
+    )?;
+    let issuer: &_ = Box::leak(Box::new(blind::SigningKey::rfc9474(key.clone())));
+    beside_the_batch_call(
+        "blind_sign",
+        blind::Request::rfc9474(public, blind::Variant::PssRandomized, MESSAGE)?.blinded(),
+        |batch| issuer.sign_batch(batch),
+        move |blinded| signer.blind_sign(issuer, blinded),
+    )?;
+    let oaep = Oaep::new(Hash::Sha256);
+    beside_the_batch_call(
+        "decrypt",
+        &public.encrypt(oaep, &[7; 32])?,
+        |batch| key.decrypt_batch(oaep, batch),
+        move |ciphertext| signer.decrypt(key, oaep, ciphertext),
+    )
+}
+
+fn beside_the_batch_call<T, F>(
+    name: &str,
+    input: &[u8],
+    batch_call: impl Fn(&[&[u8]]) -> Vec<Result<T, modlane_rsa::Error>>,
+    call: impl Fn(Vec<u8>) -> F + Copy + Send + 'static,
+) -> Result<()>
+where
+    F: Future<Output = Result<T, SignerError>> + Send,
+{
+    let batch = vec![input; 2048 * cores()];
+    let rates = alternate(15, 2, |side| {
         if side == 0 {
             let start = Instant::now();
-            key.sign_batch(SCHEME, &batch).into_iter().try_for_each(|signed| signed.map(drop))?;
+            batch_call(&batch).into_iter().try_for_each(|result| result.map(drop))?;
             return Ok(batch.len() as f64 / start.elapsed().as_secs_f64());
         }
-        let key = key.clone();
-        rate(cores(), Duration::from_millis(700), move || {
-            let key = key.clone();
-            async move { Ok(BatchSigner::shared().sign(&key, SCHEME, MESSAGE).await.map(drop)?) }
+        let input = input.to_vec();
+        rate(Duration::from_millis(300), move || {
+            let pending = call(input.clone());
+            async move { Ok(pending.await.map(drop)?) }
         })
     })?;
-    println!("\nThe signer with {TASKS} concurrent tasks");
-    row("sign_batch, signatures/s", spread(&rates[0], 0));
-    row("signer, signatures/s", spread(&rates[1], 0));
-    row("signer / sign_batch", ratio(&rates[1], &rates[0]));
+    row(&format!("{name}, calls/s"), spread(&rates[1], 0));
+    row(&format!("{name} / its batch call"), ratio(&rates[1], &rates[0]));
     Ok(())
 }
 

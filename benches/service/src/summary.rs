@@ -36,5 +36,5 @@ pub fn ratio(ours: &[f64], theirs: &[f64]) -> String {
 }
 
 pub fn row(label: &str, figure: String) {
-    println!("  {label:<36}{figure}");
+    println!("  {label:<44}{figure}");
 }

@@ -57,6 +57,7 @@ fn probe(name: &str) -> (&'static str, bool) {
         "vectors" => ("the published vectors: see CONTRIBUTING.md", Path::new(&vectors).is_dir()),
         "openssl" => ("the openssl command", runs("openssl")),
         "curl" => ("the curl command", runs("curl")),
+        "gpg" => ("GnuPG", runs("gpg")),
         "keytool" => ("Java's keytool command", runs("keytool")),
         "puttygen" => ("the puttygen command", runs("puttygen")),
         "ssh_keygen" => ("the ssh-keygen command", runs("ssh-keygen")),

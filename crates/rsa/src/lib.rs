@@ -25,7 +25,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `encrypted` | Reading and writing encrypted PKCS#8, and reading OpenSSL's older encrypted PEM |
-//! | `jwk` | Reading and writing JWK, and reading JWK sets |
+//! | `jwk` | Reading and writing JWK, and finding keys in JWK sets and other JSON |
 //! | `openssh` | Reading OpenSSH keys, encrypted or not |
 //! | `x509` | Reading a certificate's public key |
 //! | `signer` | The `signer` module, which gathers concurrent requests into batches |

@@ -151,3 +151,19 @@ fn the_formats_and_ciphers_of_ssh() {
 fn a_java_keystore() {
     assert_converts(input("keystore.jks"), "Java keystore");
 }
+
+#[modlane_testkit::needs(openssl, gpg)]
+#[test]
+fn an_openpgp_key() {
+    let folder = Folder::new();
+    let gpg = |command: &str| {
+        folder.run(&format!("export GNUPGHOME=$PWD; {command} && gpgconf --kill all"))
+    };
+    gpg("gpg --batch --passphrase '' --quick-generate-key test rsa2048");
+    let Err(Error::UnsupportedFormat { advice, .. }) = load(&gpg("gpg --armor --export")) else {
+        panic!("it was not named");
+    };
+    let command = advice.split('`').nth(1).unwrap();
+    let fingerprint = "$(gpg --list-keys --with-colons | grep -m1 ^fpr | cut -d: -f10)";
+    assert_eq!(load(&gpg(&command.replace("FINGERPRINT", fingerprint))).unwrap().bits(), 2048);
+}

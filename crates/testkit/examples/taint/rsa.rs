@@ -54,11 +54,11 @@ pub fn sign(harness: &Harness) {
     sign_and_verify(harness, &key, Scheme::fdh(Hash::Sha256), &["message"]);
 }
 
-/// A key that lacks its primes, and one with three of different lengths.
+/// Keys with and without their primes, of which one has three of different lengths.
 pub fn keys(harness: &Harness) {
     let usual = Key::rsa_1024();
     let three = Key::new(vec![prime(250, 72), prime(512, 244), prime(263, 56)]);
-    for (key, given) in [(&usual, Given::Exponent), (&three, Given::Primes)] {
+    for (key, given) in [(&usual, Given::Exponent), (&three, Given::Exponent), (&three, Given::Primes)] {
         let key = load(harness, key, given);
         sign_and_verify(harness, &key, Scheme::fdh(Hash::Sha256), &["message"]);
     }
@@ -76,13 +76,27 @@ pub fn files(harness: &Harness) {
         .collect();
     secrets.into_iter().for_each(memcheck::taint);
 
-    // These two lines lie within d. It is no secret that they are ASCII.
+    // It is no secret that digits are ASCII.
+    let taint_digits = |digits: &mut [u8]| {
+        memcheck::taint(digits);
+        digits.iter_mut().for_each(|byte| *byte &= 0x7f);
+    };
+    // These two lines lie within d.
     let mut lines: Vec<Vec<u8>> = pem.split_inclusive('\n').map(Vec::from).collect();
-    for line in &mut lines[5..7] {
-        memcheck::taint(&line[..64]);
-        line.iter_mut().for_each(|byte| *byte &= 0x7f);
+    lines[5..7].iter_mut().for_each(|line| taint_digits(&mut line[..64]));
+    let unwrapped = lines[1..lines.len() - 1].iter().flat_map(|line| &line[..line.len() - 1]);
+    let variable = Vec::from_iter(b"PORT=80\nKEY=".iter().chain(unwrapped).copied());
+
+    let (jwk, mut bind) = (key.to_jwk(), b"Private-key-format: v1.3\n".to_vec());
+    for (member, label) in [("n", "Modulus"), ("e", "PublicExponent"), ("d", "PrivateExponent")] {
+        let (_, value) = jwk.split_once(&format!(r#""{member}":""#)).unwrap();
+        let mut digits = Vec::from(value.split_once('"').unwrap().0);
+        if member == "d" {
+            taint_digits(&mut digits[..160]);
+        }
+        bind.extend([label.as_bytes(), b": ", &digits, b"\n"].concat());
     }
-    for file in [&der[..], &lines.concat()] {
+    for file in [&der[..], &lines.concat(), &variable, &bind] {
         let key = PrivateKey::from_bytes_with(file, &options(harness)).unwrap();
         sign_and_verify(harness, &key, Scheme::fdh(Hash::Sha256), &["message"]);
     }
