@@ -1,7 +1,7 @@
 //! The figures of the batching signer and its adapters, with RSA-2048.
 //!
 //! Each comparison alternates its sides within one run, and prints the median and range of the
-//! rounds. The arguments pick sections; none means all.
+//! rounds. The arguments pick sections; none means all. `BACKEND` names the one that signs.
 
 #![forbid(unsafe_code)]
 
@@ -17,7 +17,7 @@ mod tls;
 mod tls_client;
 
 use anyhow::{Result, ensure};
-use modlane_rsa::PrivateKey;
+use modlane_rsa::{Engine, PrivateKey};
 
 type Section = fn(&PrivateKey) -> Result<()>;
 
@@ -31,6 +31,10 @@ const SECTIONS: [(&str, Section); 7] = [
     ("rustls-verify", tls::verification),
 ];
 
+fn named_backend() -> Option<String> {
+    std::env::var("BACKEND").ok()
+}
+
 fn main() -> Result<()> {
     let picked: Vec<_> = std::env::args().skip(1).collect();
     if let [role, orders @ ..] = &picked[..]
@@ -42,6 +46,7 @@ fn main() -> Result<()> {
     ensure!(picked.iter().all(|name| names.contains(&&**name)), "the sections are {names:?}");
 
     let key = PrivateKey::from_bytes(include_bytes!("../../../crates/rsa/tests/keys/rsa2048.pem"))?;
+    let key = key.with_engine(Engine::named(named_backend().as_deref().unwrap_or("auto"))?);
     println!("RSA-2048 on {} cores. Figures are the median (range) of the rounds.", load::cores());
     for (name, section) in SECTIONS {
         if picked.is_empty() || picked.iter().any(|picked| picked == name) {

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
 use modlane_rsa::traits::pkcs1::EncodeRsaPublicKey;
 use modlane_rsa::{Hash, Scheme};
-use modlane_rustls::{Acceptor, PrivateKey, with_rsa_verification, wrap};
+use modlane_rustls::{Acceptor, PrivateKey, RsaSigningKey, with_rsa_verification, wrap};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ServerConfig, SignatureScheme};
 use std::sync::Arc;
 use std::time::Instant;
@@ -48,11 +49,11 @@ fn ring() -> CryptoProvider {
 pub fn handshakes(key: &PrivateKey) -> Result<()> {
     let mut servers = Servers::new(key)?;
     println!("\nHandshakes for each second of the server's processor time, {TASKS} connections");
-    let rates = servers.race(15, cores(), TASKS, Rate::ByProcessorTime)?;
+    let rates = servers.race(31, cores(), TASKS, Rate::ByProcessorTime)?;
     row("Acceptor / wrap", ratio(&rates[3], &rates[2]));
     println!("\nOne connection at a time: handshakes a second, from their median latency");
     servers.all.truncate(4);
-    servers.race(15, cores(), 1, Rate::ByLatency).map(drop)
+    servers.race(31, cores(), 1, Rate::ByLatency).map(drop)
 }
 
 pub fn thread_counts(key: &PrivateKey) -> Result<()> {
@@ -60,7 +61,7 @@ pub fn thread_counts(key: &PrivateKey) -> Result<()> {
     servers.all.truncate(4);
     for threads in [0, 2 * cores(), 8 * cores()] {
         println!("\nHandshakes for each second of processor time, with {threads} worker threads");
-        servers.race(7, threads, TASKS, Rate::ByProcessorTime)?;
+        servers.race(15, threads, TASKS, Rate::ByProcessorTime)?;
     }
     Ok(())
 }
@@ -89,6 +90,7 @@ pub fn verification(key: &PrivateKey) -> Result<()> {
 
 impl Servers {
     fn new(key: &PrivateKey) -> Result<Self> {
+        let on_its_engine = Arc::new(RsaSigningKey::new(key.clone())?);
         let key = PrivatePkcs8KeyDer::from(key.to_der().to_vec());
         let pair = rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&key, &rcgen::PKCS_RSA_SHA256)?;
         let certificate =
@@ -100,7 +102,11 @@ impl Servers {
                 .with_single_cert(vec![certificate.der().clone()], key.clone_key().into())?;
             anyhow::Ok(Arc::new(config))
         };
-        let ours = config(wrap(aws_lc_rs::default_provider()))?;
+        let mut ours = config(wrap(aws_lc_rs::default_provider()))?;
+        if crate::named_backend().is_some() {
+            let certified = CertifiedKey::new(vec![certificate.der().clone()], on_its_engine);
+            Arc::make_mut(&mut ours).cert_resolver = Arc::new(SingleCertAndKey::from(certified));
+        }
         let all = vec![
             ("ring", Accept::Plainly(config(ring())?)),
             ("aws-lc-rs", Accept::Plainly(config(aws_lc_rs::default_provider())?)),

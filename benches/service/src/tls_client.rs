@@ -18,7 +18,7 @@ use tokio_rustls::TlsConnector;
 
 /// The first argument of the client's process.
 pub const ROLE: &str = "--tls-client";
-const ROUND: Duration = Duration::from_millis(400);
+const ROUND: Duration = Duration::from_millis(250);
 
 /// How many handshakes a round made, and their median in microseconds.
 pub fn run(address: SocketAddr, connections: usize, certificate: &[u8]) -> Result<[f64; 2]> {

@@ -39,7 +39,11 @@ pub struct Acceptor {
 
 impl From<Arc<ServerConfig>> for Acceptor {
     fn from(config: Arc<ServerConfig>) -> Self {
-        let line = Line { batch_len: Engine::auto().lanes(), state: Mutex::default() };
+        let line = Line {
+            batch_len: Engine::auto().lanes(),
+            state: Mutex::default(),
+            open: Arc::default(),
+        };
         Self { config, line: Arc::new(line) }
     }
 }
@@ -57,6 +61,7 @@ impl Acceptor {
         IO: AsyncRead + AsyncWrite + Unpin + Send + 'static,
     {
         let Self { config, line } = self.clone();
+        let open = line.open.clone();
         async move {
             let hello = LazyConfigAcceptor::new(Default::default(), stream).await?;
             let (reply, answer) = oneshot::channel();
@@ -64,8 +69,11 @@ impl Acceptor {
                 let _gone =
                     reply.send(catch_unwind(AssertUnwindSafe(|| hello.into_stream(config))));
             }));
-            // Every other connection that is ready joins the line meanwhile.
-            tokio::task::yield_now().await;
+            // Every other connection that is ready joins the line meanwhile. Yielding may wake
+            // another thread, so a lone handshake does not.
+            if Arc::strong_count(&open) > 2 {
+                tokio::task::yield_now().await;
+            }
             place.lead();
             let answered = answer.await.map_err(io::Error::other)?;
             answered.unwrap_or_else(|panic| resume_unwind(panic)).await
@@ -84,6 +92,8 @@ impl fmt::Debug for Acceptor {
 struct Line {
     batch_len: usize,
     state: Mutex<State>,
+    /// Each unfinished handshake holds a clone.
+    open: Arc<()>,
 }
 
 #[derive(Default)]

@@ -11,21 +11,21 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{slice, thread};
 
-/// After a batch of several jobs, this many lone ones show that the rush is over. Until then, a
-/// caller that signed for itself would take a core from the next batch.
-const LONE_JOBS_TO_CALM_DOWN: u32 = 8;
+/// After a batch that fills the lanes, this many that do not show that the rush is over. Until then,
+/// a caller that signed for itself would take a core from the next batch.
+const THIN_BATCHES_TO_CALM_DOWN: u32 = 8;
 
 #[derive(Default)]
 struct Load {
     /// Batches that are being run.
     busy: usize,
-    lone_jobs_until_calm: u32,
+    thin_batches_until_calm: u32,
     stats: Stats,
 }
 
 impl Load {
     fn is_calm(&self) -> bool {
-        self.busy == 0 && self.lone_jobs_until_calm == 0
+        self.busy == 0 && self.thin_batches_until_calm == 0
     }
 }
 
@@ -92,7 +92,7 @@ impl Workers {
     /// that come then queue up, and start a rush.
     pub(super) fn run_here_unless_batching(&self, job: Job) -> Option<Job> {
         let load = lock(&self.load);
-        let is_batching = load.busy >= self.count || load.lone_jobs_until_calm > 0;
+        let is_batching = load.busy >= self.count || load.thin_batches_until_calm > 0;
         if is_batching || !self.queue.is_open_and_clear() {
             return Some(job);
         }
@@ -131,9 +131,12 @@ impl Workers {
         let serve = || {
             while let Some(batch) = self.next_batch() {
                 let mut load = lock(&self.load);
-                load.lone_jobs_until_calm = match batch.len() {
-                    1 => load.lone_jobs_until_calm.saturating_sub(1),
-                    _ => LONE_JOBS_TO_CALM_DOWN,
+                // Lanes that are part empty save less than the wake-ups cost.
+                let lanes: usize = batch.iter().map(|job| job.work.lanes()).sum();
+                let is_full = batch.len() > 1 && lanes >= batch[0].work.engine().lanes();
+                load.thin_batches_until_calm = match is_full {
+                    true => THIN_BATCHES_TO_CALM_DOWN,
+                    false => load.thin_batches_until_calm.saturating_sub(1),
                 };
                 self.run(batch, load);
             }

@@ -62,6 +62,7 @@ impl Rig {
         let client = ClientConnection::new(self.client.clone(), "localhost".try_into().unwrap());
         client.unwrap().write_tls(&mut hello).unwrap();
         near.write_all(&hello).await.unwrap();
+        let _without_another_it_would_not_wait = self.acceptor.accept(duplex(ROOM).0);
         let mut server = Box::pin(self.acceptor.accept(far));
         assert!(poll_fn(|cx| Poll::Ready(server.as_mut().poll(cx).is_pending())).await);
         (near, server)

@@ -58,7 +58,9 @@ pub fn sign(harness: &Harness) {
 pub fn keys(harness: &Harness) {
     let usual = Key::rsa_1024();
     let three = Key::new(vec![prime(250, 72), prime(512, 244), prime(263, 56)]);
-    for (key, given) in [(&usual, Given::Exponent), (&three, Given::Exponent), (&three, Given::Primes)] {
+    for (key, given) in
+        [(&usual, Given::Exponent), (&three, Given::Exponent), (&three, Given::Primes)]
+    {
         let key = load(harness, key, given);
         sign_and_verify(harness, &key, Scheme::fdh(Hash::Sha256), &["message"]);
     }
