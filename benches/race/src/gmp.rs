@@ -39,7 +39,34 @@ unsafe extern "C" {
         exponent: *const Integer,
         modulus: *const Integer,
     );
+    fn __gmpz_powm(
+        out: *mut Integer,
+        base: *const Integer,
+        exponent: *const Integer,
+        modulus: *const Integer,
+    );
+    fn __gmpz_add(out: *mut Integer, a: *const Integer, b: *const Integer);
+    fn __gmpz_sub(out: *mut Integer, a: *const Integer, b: *const Integer);
+    fn __gmpz_mul(out: *mut Integer, a: *const Integer, b: *const Integer);
+    fn __gmpz_mod(out: *mut Integer, a: *const Integer, b: *const Integer);
+    fn __gmpz_divexact(out: *mut Integer, a: *const Integer, b: *const Integer);
+    fn __gmpz_invert(out: *mut Integer, a: *const Integer, b: *const Integer) -> c_int;
 }
+
+macro_rules! binary {
+    ($($method:ident $function:ident),*) => {
+        impl Integer {$(
+            pub fn $method(&self, other: &Self) -> Self {
+                let mut out = Self::from_be_bytes(&[]);
+                // SAFETY: all three are initialised.
+                unsafe { $function(&mut out, self, other) };
+                out
+            }
+        )*}
+    };
+}
+
+binary!(plus __gmpz_add, minus __gmpz_sub, times __gmpz_mul, modulo __gmpz_mod, over __gmpz_divexact, invert __gmpz_invert);
 
 impl Integer {
     pub fn from_be_bytes(bytes: &[u8]) -> Self {
@@ -60,12 +87,35 @@ impl Integer {
         bytes
     }
 
+    /// `self = self * other mod modulus`, with no allocation.
+    pub fn mul_mod(&mut self, other: &Self, modulus: &Self, scratch: &mut Self) {
+        // SAFETY: all four are initialised.
+        unsafe {
+            __gmpz_mul(scratch, self, other);
+            __gmpz_mod(self, scratch, modulus);
+        }
+    }
+
+    /// In variable time.
+    pub fn powm(&self, exponent: &Self, modulus: &Self) -> Self {
+        let mut power = Self::from_be_bytes(&[]);
+        // SAFETY: all four are initialised.
+        unsafe { __gmpz_powm(&mut power, self, exponent, modulus) };
+        power
+    }
+
     /// GMP aborts unless the modulus is odd.
     pub fn powm_sec(&self, exponent: &Self, modulus: &Self) -> Self {
         let mut power = Self::from_be_bytes(&[]);
         // SAFETY: all four are initialised.
         unsafe { __gmpz_powm_sec(&mut power, self, exponent, modulus) };
         power
+    }
+}
+
+impl Clone for Integer {
+    fn clone(&self) -> Self {
+        self.plus(&Self::from_be_bytes(&[]))
     }
 }
 

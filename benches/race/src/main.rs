@@ -8,8 +8,10 @@ mod crypto_mb;
 mod gmp;
 mod lengths;
 mod ours;
+mod paillier;
 mod peers;
 mod pow;
+mod protocols;
 mod race;
 
 use modlane_rsa::PrivateKey;
@@ -24,7 +26,13 @@ const SECTIONS: &[(&str, Section, &[usize])] = &[
     ("pow", pow::pow, &[1024, 1536, 2048, 3072, 4096, 8192]),
     ("lengths", lengths::plot, &[16_384]),
     ("ladders", arithmetic::ladders, &[1024, 2048]),
-    ("protocols", arithmetic::protocols, &[2048]),
+    ("protocols", protocols::residues, &[512, 2048]),
+    ("fixed-base", protocols::fixed_base, &[2048]),
+    ("multi-power", protocols::product_of_powers, &[2048]),
+    ("even", protocols::even, &[2048]),
+    ("one-shot", protocols::one_shot, &[256, 384, 512, 1024, 2048, 4096, 8192]),
+    ("safe-primes", protocols::safe_primes, &[1024]),
+    ("paillier", paillier::race, &[2048, 3072]),
     ("threads", ours::threads, &[2048]),
     ("two-cores", ours::two_cores, RSA_SIZES),
     ("tails", ours::tails, &[2048]),
@@ -71,6 +79,11 @@ fn random_odd(bits: usize) -> Vec<u8> {
     let mut number = openssl::bn::BigNum::new().unwrap();
     number.rand(bits as i32, openssl::bn::MsbOption::ONE, true).unwrap();
     number.to_vec()
+}
+
+/// `auto`, or the first that `BACKENDS` lists.
+fn engine() -> modlane::Engine {
+    engines().remove(0)
 }
 
 /// Whether a backend is worth a row for batches, and whether for single calls.

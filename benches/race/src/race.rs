@@ -4,6 +4,8 @@ use std::hint::black_box;
 use std::time::Instant;
 
 const ROUNDS: usize = 31;
+/// A slow race stops after this many seconds, once it has had five rounds.
+const PATIENCE: f64 = 20.0;
 /// An entry's turn is whole calls, and about this many seconds unless one call is longer.
 const TURN: f64 = 0.008;
 
@@ -57,7 +59,10 @@ impl<'a> Race<'a> {
             (TURN / seconds(&mut entry.call)).ceil() as usize
         };
         let calls: Vec<usize> = self.0.iter_mut().map(warm_up).collect();
-        for _ in 0..ROUNDS {
+        let start = Instant::now();
+        for _ in
+            (0..ROUNDS).take_while(|&round| round < 5 || start.elapsed().as_secs_f64() < PATIENCE)
+        {
             for (entry, &calls) in self.0.iter_mut().zip(&calls) {
                 let time = seconds(|| (0..calls).for_each(|_| (entry.call)()));
                 entry.times.push(time / (calls * entry.jobs_per_call) as f64);
@@ -76,8 +81,9 @@ impl<'a> Race<'a> {
         println!("\n{title}: median µs a job; speed over {}, median (range)", names.join(" and "));
         for entry in &self.0 {
             let time = 1e6 * spread(entry.times.clone())[1];
+            let decimals = if time < 10.0 { 3 } else { 1 };
             let ratios: Vec<_> = others.iter().map(|other| entry.speed_over(other)).collect();
-            println!("  {:<34}{time:>11.1}  {}", entry.name, ratios.join("  "));
+            println!("  {:<34}{time:>11.decimals$}  {}", entry.name, ratios.join("  "));
         }
     }
 }

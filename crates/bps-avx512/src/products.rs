@@ -26,6 +26,7 @@ impl Product for Eight {
     type Isa = Avx512;
     const LANES: usize = 8;
     const RADIX: usize = RADIX;
+    const IS_REDUCED: bool = true;
     const MAX_BITS: usize = MAX_BITS;
 
     fn size(bits: usize) -> (usize, usize) {
@@ -68,6 +69,7 @@ impl Product for Sixteen {
     type Isa = Avx512;
     const LANES: usize = 16;
     const RADIX: usize = RADIX;
+    const IS_REDUCED: bool = true;
     const MAX_BITS: usize = MAX_BITS;
 
     fn size(bits: usize) -> (usize, usize) {

@@ -40,6 +40,8 @@ pub const PARTS: &[Part] = &[
     ("random_batches", parts::random_batches),
     ("private_operations", private::private_operations),
     ("residues_and_fixed_bases", protocols::residues_and_fixed_bases),
+    ("sums", protocols::sums),
+    ("lists_of_residues", protocols::lists_of_residues),
 ];
 
 /// Checks products, powers, residues, fixed bases and RSA's private operation at every length that

@@ -1,9 +1,12 @@
 //! A call of a kernel: under the entry guard, on arithmetic from the cache.
 
-use crate::group::{Group, Lane, Operation, Typed, each};
+use crate::arithmetic::copy;
+use crate::group::{Form, FormAdder, Group, Lane, Operation, Typed, each};
+use crate::sums::Sign;
 use crate::{Kernel, Modulus, Uint, entry};
 use alloc::{boxed::Box, vec::Vec};
 use core::any::{Any, TypeId};
+use core::marker::PhantomData;
 
 /// What an entry of the cache takes besides the kernel's own count.
 const OVERHEAD_BYTES: usize = 1024;
@@ -16,6 +19,8 @@ pub trait AnyKernel: Any + Send + Sync {
     fn cached_bytes(&self, bits: usize) -> usize;
     /// [`Kernel::prepare`].
     fn group(&self, moduli: &[&Modulus]) -> Box<dyn Group>;
+    /// [`Group::adder`], which is made on first use.
+    fn adder<'m>(&self, modulus: &'m Modulus) -> &'m Option<FormAdder>;
 }
 
 impl<K: Kernel> AnyKernel for K {
@@ -31,6 +36,11 @@ impl<K: Kernel> AnyKernel for K {
     fn group(&self, moduli: &[&Modulus]) -> Box<dyn Group> {
         let (lanes, kernel) = (K::LANES, TypeId::of::<K>());
         Box::new(Typed { arithmetic: self.prepare(moduli), lanes, kernel, table: Vec::new() })
+    }
+
+    fn adder<'m>(&self, modulus: &'m Modulus) -> &'m Option<FormAdder> {
+        let make = || (self as &dyn AnyKernel).with_group(modulus, |group| group.adder(modulus));
+        &modulus.constant(0, || (make(), PhantomData::<K>)).0
     }
 }
 
@@ -69,6 +79,22 @@ impl dyn AnyKernel {
         let mut result = None;
         self.lend(Some(modulus), &[modulus], &mut |group| result = Some(work(group)));
         result.expect("the work was run")
+    }
+
+    /// `x ± y`, for forms with this modulus in every lane.
+    pub fn sum(&self, modulus: &Modulus, x: &Form, sign: Sign, y: &Form) -> Form {
+        if let Some(add) = self.adder(modulus) {
+            return entry::guarded(|| add(x, sign, y));
+        }
+        self.with_group(modulus, |group| {
+            let lane = |(x, y): (&Uint, Uint)| {
+                let mut sum = copy(x);
+                sign.apply_modulo(&mut sum, y.words(), modulus.words());
+                Uint::from_owned(sum, modulus.bits())
+            };
+            let sums: Vec<_> = group.leave(x).iter().zip(group.leave(y)).map(lane).collect();
+            group.enter(&each(&sums, |sum| sum))
+        })
     }
 
     /// Lanes beyond `moduli` repeat them.

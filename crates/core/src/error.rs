@@ -53,7 +53,64 @@ pub enum Error {
         /// What went wrong.
         cause: DeviceError,
     },
+    /// The value is not below the modulus.
+    NotBelowModulus,
+    /// Two lists that go together differ in length.
+    LengthMismatch {
+        /// How many numbers were needed.
+        expected: usize,
+        /// How many were given.
+        found: usize,
+    },
+    /// The list is not the modulus's factorisation.
+    Factors(FactorError),
+    /// A prime cannot be made with so many bits.
+    PrimeLength {
+        /// The length that was asked for.
+        bits: usize,
+    },
+    /// The caller ended a search.
+    Cancelled,
+    /// The operating system gave no random bytes.
+    Random {
+        /// The system's description.
+        message: String,
+    },
 }
+
+/// What is wrong with a modulus's factors. An index is a place in their list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FactorError {
+    /// Their product is not the modulus.
+    WrongProduct,
+    /// This one is not prime.
+    NotPrime(usize),
+    /// This one's prime is in the list twice.
+    Repeated(usize),
+    /// This one's power is zero.
+    ZeroPower(usize),
+    /// This prime power leaves no room for the 32 bits that check its results.
+    TooLong(usize),
+}
+
+impl fmt::Display for FactorError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WrongProduct => f.write_str("the product of the factors is not the modulus"),
+            Self::NotPrime(i) => write!(f, "the factor at index {i} is not prime"),
+            Self::Repeated(i) => {
+                write!(f, "the prime at index {i} is listed twice: list it once, with its power")
+            }
+            Self::ZeroPower(i) => write!(f, "the factor at index {i} has a power of zero"),
+            Self::TooLong(i) => {
+                write!(f, "the prime power at index {i} has over {} bits", MAX_MODULUS_BITS - 32)
+            }
+        }
+    }
+}
+
+impl core::error::Error for FactorError {}
 
 /// Why a GPU could not be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +177,19 @@ impl fmt::Display for Error {
             Self::NotInvertible => {
                 f.write_str("the value shares a factor with the modulus, and so has no inverse")
             }
+            Self::NotBelowModulus => f.write_str("the value is not below the modulus"),
+            Self::LengthMismatch { expected, found } => {
+                write!(f, "a list has {found} numbers where {expected} are needed")
+            }
+            Self::Factors(cause) => cause.fmt(f),
+            Self::PrimeLength { bits } => {
+                write!(
+                    f,
+                    "a prime of {bits} bits was asked for, and the range is 16 to {MAX_MODULUS_BITS}"
+                )
+            }
+            Self::Cancelled => f.write_str("the search was cancelled"),
+            Self::Random { message } => write!(f, "the system gave no random bytes: {message}"),
             Self::Fault => f.write_str(
                 "the result failed its check and was withheld: \
                  the key is damaged or the hardware made an error",

@@ -10,7 +10,7 @@ use crate::{ModMul, Modulus, Uint};
 use alloc::{vec, vec::Vec};
 
 /// What the jobs of one key share.
-pub(crate) struct Garner {
+pub struct Garner {
     bits: usize,
     steps: Vec<Step>,
 }
@@ -25,8 +25,9 @@ struct Step {
 }
 
 impl Garner {
-    /// For results of `bits` bits, from each prime and its coefficient.
-    pub(crate) fn new<'a>(
+    /// For results of `bits` bits, from coprime factors and their coefficients. All but the first
+    /// are odd.
+    pub fn new<'a>(
         bits: usize,
         mut factors: impl Iterator<Item = (&'a Modulus, &'a Uint)>,
     ) -> Self {
@@ -46,7 +47,7 @@ impl Garner {
     }
 
     /// Appends the results of `jobs` jobs, each of which takes one power for each prime.
-    pub(crate) fn recombine(
+    pub fn recombine(
         &self,
         jobs: usize,
         powers: &mut impl Iterator<Item = Uint>,

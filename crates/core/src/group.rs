@@ -3,8 +3,9 @@
 #[cfg(modlane_hooks)]
 use crate::faults::{self, Site};
 use crate::ladder::{self, FixedBase, fixed_windows_in};
-use crate::{ModMul, Modulus, Uint};
-use alloc::{sync::Arc, vec, vec::Vec};
+use crate::sums::{Adder, Sign};
+use crate::{ModMul, Modulus, Uint, limbs};
+use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use core::any::{Any, TypeId};
 
 /// What is done to the operands of a [`Lane`].
@@ -73,21 +74,44 @@ pub trait Group: Send {
     fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint>;
     /// For each of up to as many lists as lanes, `… · c^5 · b^3 · a`, where it ends in `c, b, a`.
     fn weighted_products(&mut self, lists: &[Vec<&Uint>]) -> Vec<Uint>;
-    /// Converts a value of any length.
-    fn enter(&mut self, value: &Uint) -> Form;
-    /// The least non-negative value.
-    fn leave(&mut self, x: &Form) -> Uint;
-    /// `x * y`.
-    fn product(&mut self, x: &Form, y: &Form) -> Form;
+    /// Converts values of any length. Lanes beyond them repeat them.
+    fn enter(&mut self, values: &[&Uint]) -> Form;
+    /// The least non-negative value in each lane.
+    fn leave(&mut self, x: &Form) -> Vec<Uint>;
+    /// [`ModMul::adder`] for forms.
+    fn adder(&self, modulus: &Modulus) -> Option<FormAdder>;
+    /// `x` times all the others.
+    fn product(&mut self, x: &Form, others: &[Form]) -> Form;
     /// `x ^ (2 ^ times)`.
     fn squared(&mut self, x: &Form, times: u64) -> Form;
-    /// `x ^ exponent`, in a time that reveals the exponent if it is `public`.
-    fn power(&mut self, x: &Form, exponent: &Uint, public: bool) -> Form;
+    /// The form that a secret bit names.
+    fn select(&mut self, forms: [&Form; 2], bit: u64) -> Form;
+    /// Powers of `x`, in a time that reveals the exponents if they are `public`. Lanes beyond the
+    /// exponents repeat them.
+    fn power(&mut self, x: &Form, exponents: &[&Uint], public: bool) -> Form;
+    /// Numbers whose product is that of all the powers. `exponents` runs through the lanes of
+    /// `bases`, and lanes past its end do not count.
+    fn product_of_powers(&mut self, bases: &[Form], exponents: &[&Uint], public: bool)
+    -> Vec<Uint>;
+    /// In each lane, the product of the bases raised to that lane's row of exponents. Lanes beyond
+    /// the rows repeat them.
+    fn fixed_powers(&mut self, bases: &[FixedBase], rows: &[Vec<Uint>]) -> Form;
     /// See [`ModMul::wipe_scratch`].
     fn wipe_scratch(&mut self);
     /// For the tools that trace a kernel: hands `visit` a square, a look-up, a product and the first
     /// two at once by name, as an exponent as long as `value` would have them. Returns that window.
     fn steps(&mut self, value: &Uint, index: u64, visit: &mut Visitor<'_>) -> usize;
+}
+
+/// `x ± y`.
+pub type FormAdder = Box<dyn Fn(&Form, Sign, &Form) -> Form + Send + Sync>;
+
+fn on_forms<R: Clone + Send + Sync + 'static>(add: Adder<R>) -> FormAdder {
+    Box::new(move |x, sign, y| {
+        let mut sum = x.typed::<R>().clone();
+        add(&mut sum, sign, y.typed());
+        Form(Arc::new(sum))
+    })
 }
 
 /// Takes a step's name, and runs the step.
@@ -102,18 +126,18 @@ pub(crate) struct Typed<M: ModMul> {
     pub(crate) table: Vec<M::Residue>,
 }
 
-fn residue<M: ModMul>(x: &Form) -> &M::Residue {
-    x.0.downcast_ref().expect("a form goes back to the kernel that made it")
+impl Form {
+    fn typed<R: Any>(&self) -> &R {
+        self.0.downcast_ref().expect("a form goes back to the kernel that made it")
+    }
 }
 
 impl<M: ModMul + Send> Group for Typed<M> {
     fn run(&mut self, operation: Operation<'_>, jobs: &[Lane<'_>]) -> Vec<Uint> {
         let (m, lanes) = (&mut self.arithmetic, self.lanes);
         let (first, second) = (fill(lanes, jobs, |j| j.first), fill(lanes, jobs, |j| j.second));
-        if let Operation::FixedPow(fixed) = operation
-            && second.iter().all(|exponent| fixed.covers(exponent))
-        {
-            let power = fixed.pow(self.kernel, m, &second);
+        if let Operation::FixedPow(fixed) = operation {
+            let power = ladder::fixed_powers(self.kernel, m, lanes, &[(fixed, second)]);
             return m.leave(&power);
         }
         let mut x = m.enter(&first);
@@ -173,29 +197,61 @@ impl<M: ModMul + Send> Group for Typed<M> {
         products
     }
 
-    fn enter(&mut self, value: &Uint) -> Form {
-        Form(Arc::new(self.arithmetic.enter(&vec![value; self.lanes])))
+    fn enter(&mut self, values: &[&Uint]) -> Form {
+        Form(Arc::new(self.arithmetic.enter(&fill(self.lanes, values, |value| value))))
     }
 
-    fn leave(&mut self, x: &Form) -> Uint {
-        self.arithmetic.leave(residue::<M>(x)).swap_remove(0)
+    fn leave(&mut self, x: &Form) -> Vec<Uint> {
+        self.arithmetic.leave(x.typed())
     }
 
-    fn product(&mut self, x: &Form, y: &Form) -> Form {
-        let mut product = residue::<M>(x).clone();
-        self.arithmetic.mul(&mut product, residue::<M>(y));
+    fn adder(&self, modulus: &Modulus) -> Option<FormAdder> {
+        Some(on_forms(self.arithmetic.adder(modulus)?))
+    }
+
+    fn product(&mut self, x: &Form, others: &[Form]) -> Form {
+        let mut product = x.typed::<M::Residue>().clone();
+        others.iter().for_each(|y| self.arithmetic.mul(&mut product, y.typed()));
         Form(Arc::new(product))
     }
 
     fn squared(&mut self, x: &Form, times: u64) -> Form {
-        let mut power = residue::<M>(x).clone();
+        let mut power = x.typed::<M::Residue>().clone();
         (0..times).for_each(|_| self.arithmetic.square(&mut power));
         Form(Arc::new(power))
     }
 
-    fn power(&mut self, x: &Form, exponent: &Uint, public: bool) -> Form {
-        let pow = if public { ladder::pow_vartime } else { ladder::pow };
-        Form(Arc::new(pow(&mut self.arithmetic, residue::<M>(x), &vec![exponent; self.lanes])))
+    fn select(&mut self, forms: [&Form; 2], bit: u64) -> Form {
+        let (table, mut indices) =
+            (forms.map(|x| x.typed::<M::Residue>().clone()), limbs::zeroed(self.lanes));
+        let mut chosen = table[0].clone();
+        indices.fill(bit);
+        self.arithmetic.lookup(&mut chosen, &table, &indices);
+        Form(Arc::new(chosen))
+    }
+
+    fn power(&mut self, x: &Form, exponents: &[&Uint], public: bool) -> Form {
+        let (m, exponents) = (&mut self.arithmetic, fill(self.lanes, exponents, |e| e));
+        Form(Arc::new(match public {
+            true => ladder::pow_vartime(m, x.typed(), &exponents),
+            false => fixed_windows_in(&mut self.table, m, x.typed(), &exponents),
+        }))
+    }
+
+    fn product_of_powers(
+        &mut self,
+        bases: &[Form],
+        exponents: &[&Uint],
+        public: bool,
+    ) -> Vec<Uint> {
+        let bases = each(bases, Form::typed);
+        ladder::product_of_powers(&mut self.arithmetic, self.lanes, &bases, exponents, public)
+    }
+
+    fn fixed_powers(&mut self, bases: &[FixedBase], rows: &[Vec<Uint>]) -> Form {
+        let term = |(i, base)| (base, fill(self.lanes, rows, |row| &row[i]));
+        let terms: Vec<_> = bases.iter().enumerate().map(term).collect();
+        Form(Arc::new(ladder::fixed_powers(self.kernel, &mut self.arithmetic, self.lanes, &terms)))
     }
 
     fn wipe_scratch(&mut self) {
@@ -216,7 +272,7 @@ impl<M: ModMul + Send> Group for Typed<M> {
 }
 
 /// An operand for each of `lanes` lanes.
-fn fill<'a>(lanes: usize, jobs: &[Lane<'a>], operand: fn(&Lane<'a>) -> &'a Uint) -> Vec<&'a Uint> {
+fn fill<'a, J>(lanes: usize, jobs: &'a [J], operand: impl Fn(&'a J) -> &'a Uint) -> Vec<&'a Uint> {
     let mut operands = Vec::with_capacity(lanes);
     operands.extend(jobs.iter().cycle().take(lanes).map(operand));
     operands

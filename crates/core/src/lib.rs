@@ -23,13 +23,12 @@
 #![no_std]
 
 extern crate alloc;
-#[cfg(modlane_hooks)]
+#[cfg(any(test, modlane_hooks))]
 extern crate std;
 
 mod cache;
 mod constants;
 mod error;
-mod garner;
 mod job;
 mod kernel;
 mod limits;
@@ -41,14 +40,20 @@ mod uint;
 pub mod ladder;
 
 #[doc(hidden)]
+pub mod arithmetic;
+#[doc(hidden)]
 pub mod call;
 #[doc(hidden)]
 pub mod crt;
 #[doc(hidden)]
 pub mod entry;
+#[doc(hidden)]
+pub mod even;
 #[cfg(modlane_hooks)]
 #[doc(hidden)]
 pub mod faults;
+#[doc(hidden)]
+pub mod garner;
 #[doc(hidden)]
 pub mod group;
 #[doc(hidden)]
@@ -66,9 +71,11 @@ pub mod scan;
 #[doc(hidden)]
 pub mod secret;
 #[doc(hidden)]
+pub mod sums;
+#[doc(hidden)]
 pub mod wiped;
 
-pub use error::{DeviceError, Error};
+pub use error::{DeviceError, Error, FactorError};
 pub use job::{MulJob, PowJob};
 pub use kernel::Kernel;
 pub use limits::{MAX_MODULUS_BITS, MAX_OPERAND_BITS};

@@ -9,7 +9,7 @@ mod word;
 pub use word::{adc, mac, sbb};
 
 use crate::mask::Mask;
-use alloc::{boxed::Box, vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::ops::{Deref, DerefMut};
 
 /// Words that are wiped on drop. They cannot grow, so no stale copy is left behind.
@@ -53,7 +53,10 @@ impl Drop for Words {
 
 /// `len` zero words.
 pub fn zeroed(len: usize) -> Words {
-    Words(vec![0; len].into_boxed_slice())
+    // Kept from becoming `calloc`, which in glibc goes past the thread's cache of small blocks.
+    let mut words = core::hint::black_box(Vec::with_capacity(len));
+    words.resize(len, 0);
+    Words(words.into_boxed_slice())
 }
 
 /// A copy of `words`, cut or padded with zeros to `len`.
@@ -70,11 +73,17 @@ pub fn word(a: &[u64], i: usize) -> u64 {
     a.get(i).copied().unwrap_or(0)
 }
 
+/// The 64 bits from `start` on, with zeros past the end.
+#[inline]
+pub fn word_at(a: &[u64], start: usize) -> u64 {
+    let pair = u128::from(word(a, start / 64 + 1)) << 64 | u128::from(word(a, start / 64));
+    (pair >> (start % 64)) as u64
+}
+
 /// Bits `start..start + width`, with zeros past the end. `width` is below 64.
 #[inline]
 pub fn bits_at(a: &[u64], start: usize, width: usize) -> u64 {
-    let pair = u128::from(word(a, start / 64 + 1)) << 64 | u128::from(word(a, start / 64));
-    (pair >> (start % 64)) as u64 & ((1 << width) - 1)
+    word_at(a, start) & ((1 << width) - 1)
 }
 
 /// The digits of `a` in a radix of `width` bits, lowest first, and then zeros. `width` is below 64.
@@ -95,6 +104,21 @@ pub fn digits(a: &[u64], width: usize) -> impl Iterator<Item = u64> {
             digit & ((1 << width) - 1)
         },
     )
+}
+
+/// Fills `words` with the number that has these signed limbs, and returns the word above them.
+#[inline(always)]
+pub fn join(words: &mut [u64], mut limbs: impl Iterator<Item = i64>, radix: usize) -> u64 {
+    // `pending` is what is not yet written, and the next limb belongs `filled` bits up in it.
+    let (mut pending, mut filled, mut top) = (0i128, 0, 0);
+    for word in words.iter_mut().chain([&mut top]) {
+        while filled < 64 {
+            pending = pending.wrapping_add(i128::from(limbs.next().unwrap_or(0)) << (filled % 64));
+            filled += radix;
+        }
+        (*word, pending, filled) = (pending as u64, pending >> 64, filled - 64);
+    }
+    top
 }
 
 /// `a += b` if `mask` is set. `b` may be shorter. Returns the carry.
@@ -171,6 +195,15 @@ pub fn product(a: &[u64], b: &[u64]) -> Words {
     let mut out = zeroed(a.len() + b.len());
     mul(&mut out, a, b);
     out
+}
+
+/// The low words of `a * b`, as many as `out` has. `a` has at least as many.
+pub fn low_product(out: &mut [u64], a: &[u64], b: &[u64]) {
+    let len = out.len();
+    out.fill(0);
+    for (i, &word) in b.iter().take(len).enumerate() {
+        mac_row(&mut out[i..], &a[..len - i], word);
+    }
 }
 
 /// `out = a * a`, where `out` is twice as long. Each cross product is made once.

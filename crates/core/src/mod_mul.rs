@@ -1,4 +1,5 @@
-use crate::Uint;
+use crate::sums::Adder;
+use crate::{Modulus, Uint};
 use alloc::{boxed::Box, vec::Vec};
 
 /// Arithmetic on a backend's own residues, in one or more lanes with a modulus each.
@@ -39,6 +40,19 @@ pub trait ModMul {
             self.square(x);
         }
         self.lookup(out, table, indices);
+    }
+
+    /// Sums in the kernel's form, where every lane has this modulus. Without it they leave and enter.
+    #[doc(hidden)]
+    fn adder(&self, _modulus: &Modulus) -> Option<Adder<Self::Residue>> {
+        None
+    }
+
+    /// A residue's words, if the lanes take turns in them. Lanes that have one modulus may then be
+    /// copied to each other.
+    #[doc(hidden)]
+    fn words<'r>(&self, _x: &'r mut Self::Residue) -> Option<&'r mut [u64]> {
+        None
     }
 
     /// The least non-negative values, each with its modulus's bit length.
@@ -87,6 +101,14 @@ impl<M: ModMul + ?Sized> ModMul for Box<M> {
         indices: &[u64],
     ) {
         (**self).square_and_lookup(squares, out, table, indices);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Self::Residue>> {
+        (**self).adder(modulus)
+    }
+
+    fn words<'r>(&self, x: &'r mut Self::Residue) -> Option<&'r mut [u64]> {
+        (**self).words(x)
     }
 
     fn leave(&mut self, x: &Self::Residue) -> Vec<Uint> {

@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use crate::{ModMul, Uint};
+use crate::sums::Adder;
+use crate::{ModMul, Modulus, Uint};
 use alloc::{boxed::Box, vec::Vec};
 use core::mem::MaybeUninit;
 
@@ -21,6 +22,11 @@ pub fn boxed<M: ModMul + Send + 'static>(arithmetic: M) -> Boxed<M::Residue> {
 struct Wiped<M>(MaybeUninit<M>);
 
 impl<M> Wiped<M> {
+    fn peek(&self) -> &M {
+        // SAFETY: as in `get`.
+        unsafe { self.0.assume_init_ref() }
+    }
+
     fn get(&mut self) -> &mut M {
         // SAFETY: the value is initialised from `boxed` until the drop.
         unsafe { self.0.assume_init_mut() }
@@ -66,13 +72,20 @@ impl<M: ModMul> ModMul for Wiped<M> {
         self.get().square_and_lookup(squares, out, table, indices);
     }
 
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<M::Residue>> {
+        self.peek().adder(modulus)
+    }
+
+    fn words<'r>(&self, x: &'r mut M::Residue) -> Option<&'r mut [u64]> {
+        self.peek().words(x)
+    }
+
     fn leave(&mut self, x: &M::Residue) -> Vec<Uint> {
         self.get().leave(x)
     }
 
     fn window(&self, exponent_bits: usize) -> usize {
-        // SAFETY: as in `get`.
-        unsafe { self.0.assume_init_ref() }.window(exponent_bits)
+        self.peek().window(exponent_bits)
     }
 
     fn wipe_scratch(&mut self) {

@@ -9,7 +9,9 @@ use crate::declare::Prepare;
 use crate::isa::{InstructionSet, MAX_LANES};
 use crate::scan::{halves, scan};
 use crate::shape::{MAX_WORDS, Shape};
+use crate::sums::Divisor;
 use modlane_core::radix::Radix;
+use modlane_core::sums::Adder;
 use modlane_core::{ModMul, Modulus, Uint, limbs};
 use zeroize::Zeroizing;
 
@@ -191,6 +193,29 @@ impl<C: Columns> ModMul for InLanes<C> {
         } else {
             self.square_as::<false>(x)
         }
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Residue<C>>> {
+        let (isa, Shape { limbs, radix, .. }) = (self.columns.isa(), self.shape);
+        let divisor = Divisor::new(modulus, radix, limbs);
+        Some(Box::new(move |x, sign, y| {
+            isa.enable(
+                #[inline(always)]
+                || {
+                    let (c, x) = (C::new(isa, radix), &mut x[..limbs]);
+                    divisor.folded_sum(&c, (x, sign, y), Self::LANES);
+                    let mut spill = c.zero();
+                    for limb in &mut x[..limbs - 1] {
+                        *limb = c.cut(*limb, &mut spill);
+                    }
+                    x[limbs - 1] = c.add(x[limbs - 1], spill);
+                },
+            )
+        }))
+    }
+
+    fn words<'r>(&self, x: &'r mut Self::Residue) -> Option<&'r mut [u64]> {
+        Some(self.columns.isa().words_mut(x))
     }
 
     fn lookup(&mut self, out: &mut Residue<C>, table: &[Residue<C>], indices: &[u64]) {

@@ -29,6 +29,7 @@ mod kernels;
 pub mod own_product;
 mod scan;
 mod shape;
+mod sums;
 mod unrolled;
 
 #[cfg(target_arch = "x86_64")]

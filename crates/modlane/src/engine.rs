@@ -5,6 +5,7 @@ use crate::plan::{Kind, Lengths, Planner, Rate};
 use crate::table::{Backend, ROWS, Row};
 use crate::threads::{self, available_threads};
 use modlane_core::call::AnyKernel;
+use modlane_core::even::Split;
 use modlane_core::{Error, MAX_MODULUS_BITS, ModExp, Moduli, Modulus};
 use once_cell::race::OnceBox;
 use std::fmt;
@@ -205,20 +206,30 @@ impl Engine {
         }
     }
 
-    /// The kernel that holds one number with this supported modulus, unless the engine takes only
-    /// whole jobs. The same modulus always gets the same one.
-    pub(crate) fn lone_kernel(&self, modulus: &Modulus) -> Option<usize> {
-        let mut job = Lengths::of_power(modulus.bits(), usize::MAX);
+    /// The kernel for `count` powers with this supported modulus, unless the engine takes only whole
+    /// jobs. The same lengths always get the same one.
+    pub(crate) fn kernel_for(
+        &self,
+        modulus: &Modulus,
+        exponent_bits: usize,
+        count: usize,
+    ) -> Option<usize> {
+        let mut job = Lengths::of_power(modulus.bits(), exponent_bits);
         job.class.odd = modulus.is_odd();
-        let row = self.planner(Kind::SecretPow).main_row(job, 1);
+        let row = self.planner(Kind::SecretPow).main_row(job, count.clamp(1, WINDOW));
         (!matches!(self.0.device, Some(Device::Named(_)))
             && self.0.backends[row].kernel().is_some())
         .then_some(row)
     }
 
-    /// That of a row from [`lone_kernel`](Self::lone_kernel).
+    /// That of a row from [`kernel_for`](Self::kernel_for).
     pub(crate) fn kernel(&self, row: usize) -> &dyn AnyKernel {
         self.0.backends[row].kernel().expect("the row is a kernel's")
+    }
+
+    /// How `auto` takes an even modulus to the kernels for odd ones. A named backend runs its own method.
+    pub(crate) fn split<'m>(&self, modulus: &'m Modulus) -> Option<&'m Split> {
+        (!modulus.is_odd() && self.name() == "auto").then(|| Split::of(modulus))?
     }
 
     pub(crate) fn planner(&self, kind: Kind) -> Planner<'_> {

@@ -1,7 +1,8 @@
+use crate::home::Home;
 use crate::operand::{self, exponent, operand};
-use crate::{Engine, Error, MAX_OPERAND_BITS, Modulus};
+use crate::{Engine, Error, MAX_OPERAND_BITS, Modulus, Residue, Residues};
 use modlane_core::group::Operation;
-use modlane_core::ladder;
+use modlane_core::{Uint, ladder};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -11,8 +12,8 @@ use std::sync::Arc;
 /// time of one ordinary exponentiation: 128 residues for each lane, which clones share and the
 /// last one wipes. Base and exponents are secret, and every look-up scans its table.
 ///
-/// An exponent whose bytes exceed the stated length is right too, at the ordinary speed. So is
-/// every exponent on a GPU, which keeps no table.
+/// An exponent may exceed the stated length: only the excess goes at the ordinary speed, so a leading
+/// zero byte costs next to nothing. A GPU keeps no table.
 ///
 /// ```
 /// let g = modlane::Modulus::from_be_bytes(&[101])?.fixed_base(&[2], 8)?;
@@ -31,14 +32,28 @@ impl Modulus {
     /// # Errors
     /// As for [`mul`](Self::mul).
     pub fn fixed_base(&self, base: &[u8], exponent_bits: usize) -> Result<FixedBase, Error> {
+        let tables = Arc::new(self.tables(base, exponent_bits)?);
+        Ok(FixedBase { tables, engine: self.engine.clone() })
+    }
+
+    /// Prepares several bases, each with the bits of its exponents.
+    ///
+    /// # Errors
+    /// As for [`residue`](Self::residue).
+    pub fn fixed_bases(&self, bases: &[(impl AsRef<[u8]>, usize)]) -> Result<FixedBases, Error> {
+        let tables = bases.iter().map(|(base, bits)| self.tables(base.as_ref(), *bits));
+        let tables = tables.collect::<Result<_, _>>()?;
+        Home::new(self, 1)?;
+        Ok(FixedBases { tables, modulus: self.clone() })
+    }
+
+    fn tables(&self, base: &[u8], exponent_bits: usize) -> Result<ladder::FixedBase, Error> {
         let base = operand(base)?;
         self.engine.supports(&self.inner)?;
         if exponent_bits > MAX_OPERAND_BITS {
             return Err(Error::ExponentTooLarge);
         }
-        let whole_bytes = exponent_bits.next_multiple_of(8);
-        let tables = Arc::new(ladder::FixedBase::new(self.inner.clone(), base, whole_bytes));
-        Ok(FixedBase { tables, engine: self.engine.clone() })
+        Ok(ladder::FixedBase::new(self.inner.clone(), base, exponent_bits.next_multiple_of(8)))
     }
 }
 
@@ -66,5 +81,54 @@ impl FixedBase {
             |bytes| Ok([Cow::Borrowed(tables.base()), Cow::Owned(exponent(bytes)?)]),
             |_, power| Ok(power.to_be_bytes()),
         )
+    }
+}
+
+/// Several bases with a table each, for products such as `g^a · h^b`.
+///
+/// Make them with [`Modulus::fixed_bases`]. All that is said of a [`FixedBase`] holds for each.
+///
+/// ```
+/// let m = modlane::Modulus::from_be_bytes(&[101])?;
+/// let pedersen = m.fixed_bases(&[([2], 8), ([3], 8)])?;
+/// assert_eq!(pedersen.pow(&[[3], [2]])?.to_be_bytes(), [72]);
+/// assert_eq!(pedersen.pow_batch(&[[[1], [1]], [[5], [0]]])?.to_be_bytes(), [[6], [32]]);
+/// # Ok::<(), modlane::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FixedBases {
+    tables: Arc<[ladder::FixedBase]>,
+    modulus: Modulus,
+}
+
+impl FixedBases {
+    /// The product of the powers, with a secret exponent for each base.
+    ///
+    /// # Errors
+    /// [`Error::ExponentTooLarge`] or [`Error::LengthMismatch`].
+    pub fn pow(&self, exponents: &[impl AsRef<[u8]>]) -> Result<Residue, Error> {
+        let (row, home) = ([self.row(exponents)?], Home::new(&self.modulus, 1)?);
+        Ok(Residue { form: home.with_group(|group| group.fixed_powers(&self.tables, &row)), home })
+    }
+
+    /// [`pow`](Self::pow) for each row of exponents.
+    ///
+    /// # Errors
+    /// As for `pow`.
+    pub fn pow_batch<E: AsRef<[u8]>>(&self, rows: &[impl AsRef<[E]>]) -> Result<Residues, Error> {
+        let rows = rows.iter().map(|row| self.row(row.as_ref())).collect::<Result<Vec<_>, _>>()?;
+        let bits: usize = rows.iter().take(1).flatten().map(Uint::bits).sum();
+        let home = Home::new(&self.modulus, rows.len())?;
+        Ok(Residues::from_lanes(home, rows.len(), bits / 4, &|group, places| {
+            group.fixed_powers(&self.tables, &rows[places])
+        }))
+    }
+
+    fn row(&self, exponents: &[impl AsRef<[u8]>]) -> Result<Vec<Uint>, Error> {
+        let (expected, found) = (self.tables.len(), exponents.len());
+        if found != expected {
+            return Err(Error::LengthMismatch { expected, found });
+        }
+        operand::exponents(exponents, expected)
     }
 }

@@ -15,43 +15,61 @@
 //! # Ok::<(), modlane::Error>(())
 //! ```
 //!
-//! A [`Residue`] stays in a backend's form through a chain of operations, and a [`FixedBase`]
-//! raises one base to many exponents from a table.
+//! A [`Residue`] stays in a backend's form through a chain of operations, and [`Residues`] keeps many
+//! side by side in lanes. [`FixedBase`] and [`FixedBases`] raise to many exponents from tables.
 //!
 //! # Timing
 //!
 //! Public: byte lengths, a modulus's bit length and parity, the batch's length and the backend.
 //! No branch, address or division depends on any other bit of a base, exponent or modulus.
-//! [`Modulus::pow_vartime`] varies with the exponent alone. Leading zeros count towards a length,
-//! so give secrets a fixed one.
+//! Calls that end in `_vartime` vary with the exponent alone, but for [`Engine::modexp_vartime`].
+//! Leading zeros count towards a length, so give secrets a fixed one.
 //!
 //! # Features
 //!
-//! All but `cuda`, which adds the GPU backends, are on by default. `rayon` spreads a batch over
-//! the cores, inside the caller's pool if there is one. Each backend but `portable` is a feature
-//! with the backend's name, and `cpu` is all of those for processors.
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `rayon` | yes | A batch spreads over the cores, inside the caller's pool if there is one |
+//! | `cpu` | yes | Every backend for processors. Each but `portable` is also a feature of its name |
+//! | `cuda` | no | The GPU backends |
+//! | `primes` | no | Making and testing primes, and `FactoredModulus`. They need the system's randomness |
+//! | `crypto-bigint` | no | Conversions to and from the `BoxedUint` of crypto-bigint 0.7 |
 
 #![forbid(unsafe_code)]
 
 mod backends;
 mod batch;
+#[cfg(feature = "crypto-bigint")]
+mod boxed_uint;
 mod builder;
 mod calibrate;
 mod check;
 mod device;
 mod engine;
+#[cfg(feature = "primes")]
+mod factored;
 mod fixed_base;
+mod home;
+mod modexp;
 mod modulus;
 mod operand;
+mod operators;
 mod pace;
 mod plan;
 mod residue;
+mod residues;
 mod run;
 mod share;
 mod threads;
 
 #[doc(hidden)]
 pub mod costs;
+#[cfg(feature = "primes")]
+#[doc(hidden)]
+pub mod primes;
+#[cfg(feature = "primes")]
+#[doc(hidden)]
+pub mod random;
 #[doc(hidden)]
 pub mod sample;
 #[doc(hidden)]
@@ -61,13 +79,18 @@ pub use backends::{BackendInfo, backends};
 pub use batch::{MulJob, PowJob};
 pub use builder::EngineBuilder;
 pub use engine::Engine;
-pub use fixed_base::FixedBase;
-pub use modlane_core::{DeviceError, Error, MAX_MODULUS_BITS, MAX_OPERAND_BITS};
+pub use fixed_base::{FixedBase, FixedBases};
+pub use modlane_core::{DeviceError, Error, FactorError, MAX_MODULUS_BITS, MAX_OPERAND_BITS};
 pub use modulus::Modulus;
 pub use residue::Residue;
+pub use residues::Residues;
+pub use subtle;
 #[doc(hidden)]
 pub use {
     backends::backend_names,
     engine::WINDOW,
     threads::{available_threads, keep_batches_on_this_thread},
 };
+#[cfg(feature = "primes")]
+#[doc(inline)]
+pub use {factored::FactoredModulus, primes::PrimeKind};

@@ -1,42 +1,34 @@
+use crate::home::Home;
 use crate::operand::{exponent, operand};
 use crate::{Error, Modulus};
 use modlane_core::group::{Form, Group};
+use modlane_core::sums::Sign;
 use modlane_core::{Uint, entry, inverse, limbs};
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, slice};
+use subtle::{Choice, ConstantTimeEq};
 
 /// A number modulo a [`Modulus`], kept in the backend's own form between operations.
 ///
 /// Make one with [`Modulus::residue`]. It runs on that modulus's engine, is cheap to clone, and
 /// is wiped when the last clone is dropped. Every operation is constant-time in the value.
-/// It is one number, so it fills no lanes: for independent work use a batch.
+/// It is one number, so it fills no lanes: for independent work use [`Residues`](crate::Residues).
+///
+/// The operators take references, and give a `Result`. `==` is constant-time too.
 ///
 /// ```
 /// let m = modlane::Modulus::from_be_bytes(&[101])?;
 /// let (x, y) = (m.residue(&[7])?, m.residue(&[20])?);
 /// let z = x.mul(&y)?.sub(&y)?.square_times(2); // (140 − 20)^4
 /// assert_eq!(z.to_be_bytes(), [31]);
-/// assert_eq!(z.mul(&z.invert()?)?.to_be_bytes(), [1]);
+/// assert_eq!((&z * &z.invert()?)?, m.one()?);
 /// # Ok::<(), modlane::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Residue {
-    home: Arc<Home>,
-    form: Form,
-}
-
-/// What a residue shares with all that is computed from it.
-struct Home {
-    modulus: Modulus,
-    /// The engine's row whose kernel holds the forms.
-    row: usize,
-}
-
-impl Home {
-    fn with_group<R>(&self, work: impl FnMut(&mut dyn Group) -> R) -> R {
-        self.modulus.engine.kernel(self.row).with_group(&self.modulus.inner, work)
-    }
+    pub(crate) home: Arc<Home>,
+    pub(crate) form: Form,
 }
 
 impl Modulus {
@@ -46,13 +38,33 @@ impl Modulus {
     /// As for [`mul`](Self::mul), or a named backend that takes only whole jobs, as a GPU does.
     pub fn residue(&self, value: &[u8]) -> Result<Residue, Error> {
         let value = operand(value)?;
-        self.engine.supports(&self.inner)?;
-        let row = self.engine.lone_kernel(&self.inner).ok_or_else(|| {
-            let reason = "it takes only whole jobs, and keeps no residues".into();
-            Error::BackendUnavailable { backend: self.engine.0.name, reason }
-        })?;
-        let home = Arc::new(Home { modulus: self.clone(), row });
-        Ok(Residue { form: home.with_group(|group| group.enter(&value)), home })
+        Ok(Residue::new(Home::new(self, 1)?, &value))
+    }
+
+    /// [`residue`](Self::residue) for a value that must be below the modulus, such as one from a peer.
+    ///
+    /// # Errors
+    /// [`Error::NotBelowModulus`], and as for `residue`.
+    pub fn canonical_residue(&self, value: &[u8]) -> Result<Residue, Error> {
+        let (value, home) = (operand(value)?, Home::new(self, 1)?);
+        home.require_canonical(&value)?;
+        Ok(Residue::new(home, &value))
+    }
+
+    /// The residue of 0.
+    ///
+    /// # Errors
+    /// As for [`residue`](Self::residue).
+    pub fn zero(&self) -> Result<Residue, Error> {
+        self.residue(&[0])
+    }
+
+    /// The residue of 1.
+    ///
+    /// # Errors
+    /// As for [`residue`](Self::residue).
+    pub fn one(&self) -> Result<Residue, Error> {
+        self.residue(&[1])
     }
 }
 
@@ -62,20 +74,35 @@ impl Residue {
         self.value().to_be_bytes()
     }
 
-    /// `self + other`. It takes about as long as two multiplications.
+    /// `self + other`.
     ///
     /// # Errors
     /// [`Error::DifferentModuli`].
     pub fn add(&self, other: &Self) -> Result<Self, Error> {
-        self.combine_values(other, limbs::add_mod)
+        self.sum(Sign::Plus, other)
     }
 
-    /// `self − other`. It takes about as long as two multiplications.
+    /// `self − other`.
     ///
     /// # Errors
     /// [`Error::DifferentModuli`].
     pub fn sub(&self, other: &Self) -> Result<Self, Error> {
-        self.combine_values(other, limbs::sub_mod)
+        self.sum(Sign::Minus, other)
+    }
+
+    /// `−self`.
+    #[must_use]
+    pub fn neg(&self) -> Self {
+        Self { home: self.home.clone(), form: self.home.negated(&self.form) }
+    }
+
+    /// `a` if `choice` is 0, and `b` if it is 1. The choice is secret.
+    ///
+    /// # Errors
+    /// [`Error::DifferentModuli`].
+    pub fn select(a: &Self, b: &Self, choice: Choice) -> Result<Self, Error> {
+        let b = a.adopt(b)?;
+        Ok(a.map(|group, a| group.select([a, &b.form], choice.unwrap_u8().into())))
     }
 
     /// `self * other`.
@@ -84,7 +111,7 @@ impl Residue {
     /// [`Error::DifferentModuli`].
     pub fn mul(&self, other: &Self) -> Result<Self, Error> {
         let other = self.adopt(other)?;
-        Ok(self.map(|group, x| group.product(x, &other.form)))
+        Ok(self.map(|group, x| group.product(x, slice::from_ref(&other.form))))
     }
 
     /// Squares `times` times, which gives `self ^ (2 ^ times)`. The count is public.
@@ -98,8 +125,7 @@ impl Residue {
     /// # Errors
     /// [`Error::ExponentTooLarge`].
     pub fn pow(&self, exponent: &[u8]) -> Result<Self, Error> {
-        let exponent = self::exponent(exponent)?;
-        Ok(self.map(|group, x| group.power(x, &exponent, false)))
+        self.power(exponent, false)
     }
 
     /// [`pow`](Self::pow) for a public exponent: faster, in a time that reveals the exponent.
@@ -107,8 +133,7 @@ impl Residue {
     /// # Errors
     /// [`Error::ExponentTooLarge`].
     pub fn pow_vartime(&self, exponent: &[u8]) -> Result<Self, Error> {
-        let exponent = self::exponent(exponent)?;
-        Ok(self.map(|group, x| group.power(x, &exponent, true)))
+        self.power(exponent, true)
     }
 
     /// `1 / self`, for any modulus. It reveals only whether there is one.
@@ -123,12 +148,16 @@ impl Residue {
         exists.then(|| self.with_value(&inverse)).ok_or(Error::NotInvertible)
     }
 
-    fn value(&self) -> Uint {
-        self.home.with_group(|group| group.leave(&self.form))
+    pub(crate) fn new(home: Arc<Home>, value: &Uint) -> Self {
+        Self { form: home.with_group(|group| group.enter(&[value])), home }
+    }
+
+    pub(crate) fn value(&self) -> Uint {
+        self.home.with_group(|group| group.leave(&self.form)).swap_remove(0)
     }
 
     fn with_value(&self, value: &Uint) -> Self {
-        self.map(|group, _| group.enter(value))
+        Self::new(self.home.clone(), value)
     }
 
     fn map(&self, step: impl Fn(&mut dyn Group, &Form) -> Form) -> Self {
@@ -138,29 +167,46 @@ impl Residue {
         }
     }
 
-    /// Sums go by way of plain values, since a kernel's bounds hold only for its own products.
-    fn combine_values(
-        &self,
-        other: &Self,
-        combine: fn(&mut [u64], &[u64], &[u64]),
-    ) -> Result<Self, Error> {
-        let (m, other) = (&self.home.modulus.inner, self.adopt(other)?.value());
-        let mut sum = limbs::resized(self.value().words(), m.words().len());
-        entry::guarded(|| combine(&mut sum, other.words(), m.words()));
-        Ok(self.with_value(&Uint::from_words(&sum, m.bits())))
+    fn sum(&self, sign: Sign, other: &Self) -> Result<Self, Error> {
+        let form = self.home.sum(&self.form, sign, &self.adopt(other)?.form);
+        Ok(Self { home: self.home.clone(), form })
+    }
+
+    fn power(&self, bytes: &[u8], public: bool) -> Result<Self, Error> {
+        let exponent = exponent(bytes)?;
+        match self.home.powers_in_a_batch(|| vec![self.value()], slice::from_ref(&exponent), public)
+        {
+            Some(powers) => Ok(self.with_value(&powers?[0])),
+            None => Ok(self.map(|group, x| group.power(x, &[&exponent], public))),
+        }
     }
 
     /// `other` in this residue's form. It may come from an equal modulus, or another engine.
     fn adopt<'a>(&self, other: &'a Self) -> Result<Cow<'a, Self>, Error> {
-        let (ours, theirs) = (&self.home.modulus, &other.home.modulus);
-        if ours.inner.is_clone_of(&theirs.inner) && ours.engine.is_same(&theirs.engine) {
-            return Ok(Cow::Borrowed(other));
-        }
-        let equal = limbs::equal(ours.inner.words(), theirs.inner.words());
-        let equal = equal.declassify("the caller sees whether the moduli differ");
-        equal.then(|| Cow::Owned(self.with_value(&other.value()))).ok_or(Error::DifferentModuli)
+        Ok(match self.home.takes_forms_of(&other.home)? {
+            true => Cow::Borrowed(other),
+            false => Cow::Owned(self.with_value(&other.value())),
+        })
     }
 }
+
+/// Residues are equal if their moduli and their values are.
+impl ConstantTimeEq for Residue {
+    fn ct_eq(&self, other: &Self) -> Choice {
+        let [a, b] = [self, other].map(Self::value);
+        let [m, n] = [self, other].map(|x| x.home.modulus.inner.words());
+        let equal = entry::guarded(|| limbs::equal(a.words(), b.words()) & limbs::equal(m, n));
+        Choice::from(equal.keep(1) as u8)
+    }
+}
+
+impl PartialEq for Residue {
+    fn eq(&self, other: &Self) -> bool {
+        self.ct_eq(other).into()
+    }
+}
+
+impl Eq for Residue {}
 
 // A residue never changes.
 impl std::panic::UnwindSafe for Residue {}

@@ -6,10 +6,11 @@ use crate::engine::{Engine, WINDOW};
 use crate::plan::{Call, Class, Kind, Lengths, Place, Task};
 use crate::threads::{self, Slots};
 use modlane_core::crt::{self, CrtJob, CrtKey};
+use modlane_core::even::{low_power, low_product};
 #[cfg(modlane_hooks)]
 use modlane_core::faults::{self, Site};
 use modlane_core::group::{Lane, Operation};
-use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint};
+use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint, entry};
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
@@ -143,11 +144,20 @@ impl Engine {
         encode: impl Fn(&'a T) -> Result<[Cow<'a, Uint>; 2], E> + Sync,
         decode: impl Fn(&'a T, Uint) -> Result<R, E> + Sync,
     ) -> Vec<Result<R, E>> {
-        let subject = |item| {
+        let odd_subject = |item| {
             let (modulus, exponent_bits) = subject(item);
+            let modulus = self.split(modulus).map_or(modulus, |split| &split.stand_in);
             Subject { modulus, key: None, exponent_bits }
         };
-        self.in_windows(operation, items, subject, encode, None, decode)
+        let join_and_decode = |item, result| {
+            let modulus = subject(item).0;
+            let Some(split) = self.split(modulus) else { return decode(item, result) };
+            let [first, second] = encode(item)?;
+            let low = if kind(operation) == Kind::Mul { low_product } else { low_power };
+            let join = || split.join(modulus, &result, &low(&first, &second, modulus.bits()));
+            decode(item, entry::guarded(join))
+        };
+        self.in_windows(operation, items, odd_subject, &encode, None, join_and_decode)
     }
 
     /// Raises what `encode` makes of each item to its key's private exponent. `blind` gives a fresh

@@ -6,6 +6,7 @@ use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
 use modlane_core::mask::Mask;
 use modlane_core::radix::Radix;
+use modlane_core::sums::{self, Adder};
 use modlane_core::{ModMul, Modulus, Uint, scan};
 use zeroize::Zeroizing;
 
@@ -87,6 +88,14 @@ impl ModMul for Montgomery {
     fn square(&mut self, x: &mut Words) {
         product::square(&mut self.product, x, &mut self.scratch);
         self.reduce(x);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Words>> {
+        Some(sums::within_words(modulus, self.padded.len()))
+    }
+
+    fn words<'r>(&self, x: &'r mut Words) -> Option<&'r mut [u64]> {
+        Some(x)
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {

@@ -18,12 +18,14 @@
 
 // Functions here are `#[inline]`, so that only the programs which call them compile them.
 
-use crate::arithmetic::{invert, mul_mod, remainder};
 use crate::format::export;
 use crate::operation::{private_batch, release};
 use crate::scheme::{Message, taler};
-use crate::{Engine, Error, Hash, PrivateKey, Pss, PublicKey, Result, Salt, Scheme, random};
+use crate::{Engine, Error, Hash, PrivateKey, Pss, PublicKey, Result, Salt, Scheme};
+use modlane::random;
 use modlane_core::Uint;
+use modlane_core::arithmetic::{mul_mod, remainder};
+use modlane_core::inverse::invert;
 use sha2::{Digest, Sha256};
 use std::fmt;
 use zeroize::Zeroizing;

@@ -284,7 +284,10 @@ impl std::error::Error for Error {}
 
 impl From<ArithmeticError> for Error {
     fn from(error: ArithmeticError) -> Self {
-        Self::Arithmetic(error)
+        match error {
+            ArithmeticError::Random { message } => Self::Random { message },
+            error => Self::Arithmetic(error),
+        }
     }
 }
 

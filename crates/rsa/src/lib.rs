@@ -35,7 +35,6 @@
 
 #![forbid(unsafe_code)]
 
-mod arithmetic;
 mod error;
 mod format;
 mod hash;
@@ -44,7 +43,6 @@ mod limits;
 mod oaep;
 mod operation;
 mod pss;
-mod random;
 mod scheme;
 mod sign;
 mod stream;

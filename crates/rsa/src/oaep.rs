@@ -4,7 +4,8 @@
 
 use crate::hash::Output;
 use crate::operation::{private_batch, release};
-use crate::{Error, Hash, PrivateKey, PublicKey, Result, random};
+use crate::{Error, Hash, PrivateKey, PublicKey, Result};
+use modlane::random;
 use modlane_core::Uint;
 use modlane_core::mask::Mask;
 use modlane_core::secret::{declassify, declassify_slice};

@@ -1,6 +1,7 @@
 //! The two RSA operations, in batches. Every scheme goes through here.
 
-use crate::{Engine, PrivateKey, PublicKey, Result, random};
+use crate::{Engine, PrivateKey, PublicKey, Result};
+use modlane::random;
 use modlane_core::Uint;
 use modlane_core::group::Operation;
 use modlane_core::secret::declassify_slice;
@@ -27,7 +28,7 @@ pub(crate) fn private_batch<'a, T: Sync, R: Send>(
         encode,
         |items| {
             let factors = items.iter().flat_map(|&item| key(item).secret.crt.factors());
-            random::blinding_factors(factors.map(|factor| factor.prime.bits()))
+            Ok(random::blinding_factors(factors.map(|factor| factor.prime.bits()))?)
         },
         |item, power| decode(item, &power),
     )

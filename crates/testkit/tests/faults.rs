@@ -24,6 +24,7 @@ fn no_fault_releases_a_wrong_signature() {
     let key = Key::rsa_1024();
     for engine in kernels::available() {
         passing_faults(&engine, &key);
+        faults_with_known_factors(&engine, &key);
         let harmless = key_faults(&engine, &key);
         let faults = PASSING_FAULTS + KEY_FAULTS;
         println!("{}: 0 of {faults} faults released ({harmless} changed nothing)", engine.name());
@@ -60,6 +61,27 @@ fn passing_faults(engine: &Engine, key: &Key) {
         }
     }
     assert_eq!(key.sign_batch(scheme, &messages), right);
+}
+
+/// The same for powers modulo n², which have no public exponent to check with.
+fn faults_with_known_factors(engine: &Engine, key: &Key) {
+    let (n, mut rng) = (key.modulus.pow(2), Rng::new(3));
+    let m = modlane::Modulus::from_be_bytes(&n.to_bytes_be()).unwrap().with_engine(engine.clone());
+    let m = m.with_factors(&[0, 1].map(|i| (key.primes[i].to_bytes_be(), 2))).unwrap();
+    // The first is zero modulo the check's prime.
+    let bases = [rng.below(2000) * 4_294_967_087u32, rng.below(2048)];
+    let jobs = bases.each_ref().map(|x| (x.to_bytes_be(), [77]));
+    for round in 0..300 {
+        let (site, values) =
+            [(Site::Half, 4), (Site::Multiplier, 2), (Site::Recombined, 2)][round % 3];
+        let fault = Fault { site, skip: rng.word() as usize % values, bit: rng.word() as usize };
+        faults::plan(vec![fault]);
+        let mut results = m.pow_batch(&jobs);
+        assert!(faults::plan(Vec::new()).is_empty(), "{fault:?} never struck");
+        assert_eq!(results.remove(fault.skip % 2), Err(Error::Fault), "{fault:?}");
+        let spared = num_bigint::BigUint::from_bytes_be(results[0].as_ref().unwrap());
+        assert_eq!(spared, bases[1 - fault.skip % 2].modpow(&77u8.into(), &n));
+    }
 }
 
 fn faults_in(job: usize, rng: &mut Rng) -> Vec<Fault> {

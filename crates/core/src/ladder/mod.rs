@@ -1,17 +1,19 @@
 //! Exponentiation over any [`ModMul`]. Each function takes one exponent a lane.
 
+mod buckets;
 mod comb;
+mod interleaved;
 mod sliding;
 mod windows;
 
 #[doc(hidden)]
 pub use comb::FixedBase;
-pub(crate) use windows::fixed_windows_in;
 #[doc(hidden)]
 pub use windows::{fixed_windows, regular_windows};
+pub(crate) use {comb::fixed_powers, windows::fixed_windows_in};
 
 use crate::{ModMul, Uint, limbs};
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 use windows::one;
 
 /// Raises `base` to secret exponents, in a time that depends on the longest one's length.
@@ -36,4 +38,27 @@ pub fn pow_vartime<M: ModMul>(m: &mut M, base: &M::Residue, exponents: &[&Uint])
             fixed_windows(m, base, &trimmed.iter().collect::<Vec<_>>())
         }
     }
+}
+
+/// Numbers whose product is that of all the powers. Every lane has the same modulus, `exponents`
+/// runs through the lanes of `bases`, and lanes past its end do not count.
+pub(crate) fn product_of_powers<M: ModMul>(
+    m: &mut M,
+    lanes: usize,
+    bases: &[&M::Residue],
+    exponents: &[&Uint],
+    public: bool,
+) -> Vec<Uint> {
+    let length = if public { Uint::bit_length_vartime } else { Uint::bits };
+    let bits = exponents.iter().map(|exponent| length(exponent)).fold(1, usize::max);
+    let (window, cost) = interleaved::plan(bits, bases.len());
+    let (wide_window, lesser_cost) = buckets::plan(bits, exponents.len(), lanes);
+    if public
+        && lesser_cost < cost
+        && let Some(product) = buckets::product(m, lanes, bases, exponents, bits, wide_window)
+    {
+        return vec![m.leave(&product).swap_remove(0)];
+    }
+    let products = interleaved::products(m, lanes, bases, exponents, bits, window);
+    m.leave(&products)
 }

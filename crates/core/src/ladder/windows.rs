@@ -67,22 +67,7 @@ impl Digits {
         base: &M::Residue,
         entries: usize,
     ) -> M::Residue {
-        if table.len() != entries {
-            // Not resized, which would move residues and leave their bytes behind.
-            *table = vec![base.clone(); entries];
-        }
-        table[0] = one(m, self.lanes);
-        table[1].clone_from(base);
-        for i in 2..entries {
-            let (done, [entry, ..]) = table.split_at_mut(i) else { unreachable!("i is in range") };
-            entry.clone_from(&done[if i % 2 == 0 { i / 2 } else { i - 1 }]);
-            if i % 2 == 0 {
-                m.square(entry);
-            } else {
-                m.mul(entry, base);
-            }
-        }
-
+        fill_table(table, m, base, entries, self.lanes);
         let (lower, top) = self.values.split_at(self.values.len() - self.lanes);
         let (mut power, mut entry) = (base.clone(), base.clone());
         m.lookup(&mut power, table, top);
@@ -91,6 +76,31 @@ impl Digits {
             m.mul(&mut power, &entry);
         }
         power
+    }
+}
+
+/// Makes `table` the first `entries` powers of `base`.
+pub(super) fn fill_table<M: ModMul>(
+    table: &mut Vec<M::Residue>,
+    m: &mut M,
+    base: &M::Residue,
+    entries: usize,
+    lanes: usize,
+) {
+    if table.len() != entries {
+        // Not resized, which would move residues and leave their bytes behind.
+        *table = vec![base.clone(); entries];
+    }
+    table[0] = one(m, lanes);
+    table[1].clone_from(base);
+    for i in 2..entries {
+        let (done, [entry, ..]) = table.split_at_mut(i) else { unreachable!("i is in range") };
+        entry.clone_from(&done[if i % 2 == 0 { i / 2 } else { i - 1 }]);
+        if i % 2 == 0 {
+            m.square(entry);
+        } else {
+            m.mul(entry, base);
+        }
     }
 }
 

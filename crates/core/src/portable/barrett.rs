@@ -1,4 +1,6 @@
+use crate::arithmetic::divide;
 use crate::limbs::{self, Words};
+use crate::sums::{self, Adder};
 use crate::{ModMul, Modulus, Uint, scan};
 use alloc::{vec, vec::Vec};
 
@@ -17,17 +19,10 @@ pub struct Barrett {
 struct Reciprocal(Words);
 
 impl Reciprocal {
-    /// Long division, a bit at a time: the modulus is secret, so no divide instruction may see it.
     fn new(modulus: &Modulus) -> Self {
-        let (m, below) = (modulus.words(), modulus.bits() - 1);
-        let mut quotient = limbs::zeroed(m.len() + 1);
-        let mut remainder =
-            limbs::resized(Uint::from_words(&vec![!0; m.len()], below).words(), m.len());
-        for bit in (0..128 * m.len() - below).rev() {
-            let top = limbs::shift_in(&mut remainder, 1);
-            quotient[bit / 64] |= limbs::reduce_once(&mut remainder, top, m).keep(1 << (bit % 64));
-        }
-        Self(quotient)
+        let k = modulus.words().len();
+        let all_ones = Uint::from_words(&vec![!0; 2 * k], 128 * k);
+        Self(limbs::resized(divide(&all_ones, modulus.value()).0.words(), k + 1))
     }
 }
 
@@ -83,6 +78,14 @@ impl ModMul for Barrett {
     fn square(&mut self, x: &mut Words) {
         limbs::square(&mut self.product, x);
         self.reduce(x);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Words>> {
+        Some(sums::reduced(modulus))
+    }
+
+    fn words<'r>(&self, x: &'r mut Words) -> Option<&'r mut [u64]> {
+        Some(x)
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {

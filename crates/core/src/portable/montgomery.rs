@@ -1,5 +1,6 @@
 use crate::limbs::{self, Words};
 use crate::radix::{self, Radix};
+use crate::sums::{self, Adder};
 use crate::{ModMul, Modulus, Uint, scan};
 use alloc::{vec, vec::Vec};
 use zeroize::Zeroizing;
@@ -78,6 +79,14 @@ impl ModMul for Montgomery {
     fn square(&mut self, x: &mut Words) {
         limbs::square(&mut self.product, x);
         self.reduce(x);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Words>> {
+        Some(sums::reduced(modulus))
+    }
+
+    fn words<'r>(&self, x: &'r mut Words) -> Option<&'r mut [u64]> {
+        Some(x)
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {

@@ -10,8 +10,10 @@ use crate::convert;
 use crate::declare::Prepare;
 use crate::scan::{halves, scan};
 use crate::shape::{MAX_WORDS, Shape};
+use crate::sums::Divisor;
 use core::array::from_fn;
 use modlane_core::radix::Radix;
+use modlane_core::sums::Adder;
 use modlane_core::{ModMul, Modulus, Uint, limbs};
 use zeroize::Zeroizing;
 
@@ -248,6 +250,26 @@ impl<I: Isa, const W: usize> ModMul for Across<I, W> {
         } else {
             self.square_as::<false>(x)
         }
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Residue<I>>> {
+        let (isa, radix, vectors) =
+            (self.layout.columns.isa(), self.layout.shape.radix, self.layout.vectors);
+        let divisor = Divisor::new(modulus, radix, vectors * Layout::<I, W>::WIDTH);
+        Some(Box::new(move |x, sign, y| {
+            isa.enable(
+                #[inline(always)]
+                || {
+                    let (c, x) = (Float::new(isa, radix), &mut x[BELOW..][..=vectors]);
+                    divisor.folded_sum(&c, (&mut x[..vectors], sign, &y[BELOW..]), W);
+                    cut_in_place::<I, W>(&c, x, c.zero());
+                },
+            )
+        }))
+    }
+
+    fn words<'r>(&self, x: &'r mut Self::Residue) -> Option<&'r mut [u64]> {
+        Some(self.layout.columns.isa().words_mut(x))
     }
 
     fn lookup(&mut self, out: &mut Residue<I>, table: &[Residue<I>], indices: &[u64]) {

@@ -6,8 +6,10 @@ use crate::declare::Prepare;
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512, Zmm};
 use crate::scan::{Indices, halves, scan};
+use crate::sums::Divisor;
 use core::iter::repeat_n;
 use modlane_core::radix::Radix;
+use modlane_core::sums::Adder;
 use modlane_core::{ModMul, Modulus, Uint, limbs};
 
 /// The [`ModMul`] of a [`Product`].
@@ -99,6 +101,29 @@ impl<P: Product> ModMul for OwnProduct<P> {
 
     fn square(&mut self, x: &mut Residue) {
         self.product.multiply(x, None);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Residue>> {
+        if P::IS_REDUCED {
+            return None;
+        }
+        let (isa, divisor) = (self.isa, Divisor::new(modulus, P::RADIX, self.limbs));
+        Some(Box::new(move |x, sign, y| {
+            let (x, mask) = (isa.words_mut(x), (1 << P::RADIX) - 1);
+            isa.enable(
+                #[inline(always)]
+                || {
+                    for (x, y) in x.iter_mut().zip(isa.words(y)) {
+                        *x = sign.apply(*x & mask, y & mask);
+                    }
+                },
+            );
+            divisor.reduce(x, P::LANES, P::RADIX);
+        }))
+    }
+
+    fn words<'r>(&self, x: &'r mut Self::Residue) -> Option<&'r mut [u64]> {
+        (P::LANES <= 8).then(|| self.isa.words_mut(x))
     }
 
     fn lookup(&mut self, out: &mut Residue, table: &[Residue], indices: &[u64]) {

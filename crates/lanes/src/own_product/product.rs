@@ -20,6 +20,8 @@ pub trait Product: Send + 'static {
     const RADIX: usize;
     /// The longest modulus.
     const MAX_BITS: usize;
+    /// Whether residues must be below `m`. Otherwise `2m` is allowed, and no result passes `2^8·m`.
+    const IS_REDUCED: bool = false;
 
     /// The limbs and the vectors of a residue, for a modulus of this many bits.
     fn size(bits: usize) -> (usize, usize);

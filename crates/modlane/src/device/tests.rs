@@ -55,20 +55,26 @@ impl Mock {
         auto_with(gpu)
     }
 
-    /// Checks a batch of powers of 3, of which the first `even` have an even modulus, and returns
-    /// the device's calls.
-    fn calls(&self, engine: &Engine, len: usize, even: usize, exponent_bits: usize) -> Vec<usize> {
-        let moduli = [20, 23].map(|m| modlane_core::Modulus::from_be_bytes(&[m]).unwrap());
+    /// Checks a batch of powers of 3, of which the first `others` have a length that the device has
+    /// not been timed at, and returns the device's calls.
+    fn calls(
+        &self,
+        engine: &Engine,
+        len: usize,
+        others: usize,
+        exponent_bits: usize,
+    ) -> Vec<usize> {
+        let moduli = [&[1; 9][..], &[23]].map(|m| modlane_core::Modulus::from_be_bytes(m).unwrap());
         let operands = [2, exponent_bits].map(|bits| Uint::from_words(&[3], bits));
         let places: Vec<_> = (0..len).collect();
         let results = engine.arithmetic(
             Operation::Pow,
             &places,
-            |&i| (&moduli[usize::from(i >= even)], exponent_bits),
+            |&i| (&moduli[usize::from(i >= others)], exponent_bits),
             |_| Ok::<_, Error>(operands.each_ref().map(Cow::Borrowed)),
             |_, power| Ok((power.words()[0], self.log(|log| log.decoded += 1)).0),
         );
-        assert!(results.into_iter().eq((0..len).map(|i| Ok(if i < even { 7 } else { 4 }))));
+        assert!(results.into_iter().eq((0..len).map(|i| Ok(if i < others { 27 } else { 4 }))));
         let mut calls = self.log(mem::take).calls;
         calls.sort_unstable();
         calls

@@ -10,6 +10,7 @@ mod passes;
 mod scan;
 #[deny(unsafe_code)]
 mod schoolbook;
+mod short;
 #[cfg(test)]
 #[deny(unsafe_code)]
 mod specification;

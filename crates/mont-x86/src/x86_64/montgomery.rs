@@ -3,10 +3,11 @@
 
 use super::schoolbook::{self, Constants};
 use super::token::Adx;
-use super::{karatsuba, passes, scan};
+use super::{karatsuba, passes, scan, short};
 use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
 use modlane_core::radix::Radix;
+use modlane_core::sums::{self, Adder};
 use modlane_core::{ModMul, Modulus, Uint};
 
 /// Arithmetic modulo one odd number of k words, where R = 2^(64k).
@@ -82,6 +83,9 @@ impl ModMul for Montgomery {
 
     fn mul(&mut self, x: &mut Words, y: &Words) {
         let len = self.len();
+        if len <= short::LONGEST {
+            return short::multiply(self.adx, x, Some(y), &self.constants);
+        }
         let (product, scratch) = self.work.split_at_mut(2 * len);
         karatsuba::mul(self.adx, product, &x[..len], &y[..len], scratch);
         self.reduce(x);
@@ -89,9 +93,20 @@ impl ModMul for Montgomery {
 
     fn square(&mut self, x: &mut Words) {
         let len = self.len();
+        if len <= short::LONGEST {
+            return short::multiply(self.adx, x, None, &self.constants);
+        }
         let (product, scratch) = self.work.split_at_mut(2 * len);
         karatsuba::square(self.adx, product, &x[..len], scratch);
         self.reduce(x);
+    }
+
+    fn adder(&self, modulus: &Modulus) -> Option<Adder<Words>> {
+        Some(sums::within_words(modulus, self.len()))
+    }
+
+    fn words<'r>(&self, x: &'r mut Words) -> Option<&'r mut [u64]> {
+        Some(x)
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {

@@ -1,13 +1,18 @@
 //! Makes keys by FIPS 186-5, A.1.1 and A.1.3, and by the same rules those with more primes.
 
-use super::prime::{PUBLIC_EXPONENT, Search, half_order};
 use super::{Parts, SecretParts, Usage};
-use crate::arithmetic::{copy, difference, exact_quotient, gcd, invert, product, small, swap_if};
 use crate::{KeyOptions, PrivateKey, Result};
+use modlane::primes::RsaSearch;
+use modlane_core::arithmetic::{
+    copy, difference, exact_quotient, product, shifted_right, small, swap_if,
+};
+use modlane_core::inverse::{gcd, invert};
 use modlane_core::limbs::{self, Words};
 use modlane_core::mask::Mask;
 use modlane_core::secret::declassify_slice;
 use modlane_core::{Modulus, Uint, entry};
+
+const PUBLIC_EXPONENT: u64 = 65_537;
 
 /// How far the search for a key's primes has come. Its length is a matter of luck.
 #[derive(Clone, Copy, Debug)]
@@ -57,13 +62,16 @@ impl PrivateKey {
     ) -> Result<Self> {
         options.check_size(bits)?;
         let count = options.prime_count(bits)?;
-        let mut search = Search::new(&options.engine, bits / count, count);
+        // The product has its full length, since (3/4)² and (7/8)⁵ are above a half.
+        let top_bits = if count == 2 { 2 } else { 3 };
+        let mut search =
+            RsaSearch::new(&options.engine, bits.div_ceil(count), top_bits, PUBLIC_EXPONENT);
         loop {
             let mut primes = Vec::new();
             while primes.len() < count {
                 // The lengths fall, and add up to `bits`.
                 primes.extend(search.step((bits - primes.len()).div_ceil(count))?);
-                progress(Progress { primes_found: primes.len(), candidates: search.candidates });
+                progress(Progress { primes_found: primes.len(), candidates: search.drawn() });
             }
             if let Some(parts) = entry::guarded(|| assemble(&primes, bits))? {
                 return Self::from_parts(&parts, options);
@@ -124,7 +132,7 @@ fn private_exponent(primes: &[Modulus]) -> Result<Uint> {
     let mut lambda = primes[0].value().without_low_bit();
     for prime in &primes[1..] {
         // Primes are 3 mod 4, so this is odd, and λ has its one factor of two already.
-        let half = Modulus::new(&half_order(prime))?;
+        let half = Modulus::new(&shifted_right(prime.value(), 1))?;
         lambda = product(&lambda, &exact_quotient(half.value(), &gcd(&lambda, &half)));
     }
     // λ is even, so invert the other way round: with u = 1/λ mod e, d = λ − (u·λ − 1)/e.

@@ -4,7 +4,6 @@ mod checks;
 mod generate;
 mod options;
 mod parts;
-mod prime;
 mod private;
 mod public;
 mod recover;

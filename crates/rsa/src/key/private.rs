@@ -1,8 +1,9 @@
 use super::checks::{bounded, long_enough, require};
 use super::{KeyOptions, Parts, PublicKey, recover};
-use crate::arithmetic::{invert, is_one, mul_mod, product, remainder, small};
 use crate::{Engine, Error, Result};
+use modlane_core::arithmetic::{is_one, mul_mod, product, remainder, small};
 use modlane_core::crt::{CrtFactor, CrtKey};
+use modlane_core::inverse::invert;
 use modlane_core::{Modulus, Uint, limbs};
 use std::fmt;
 use std::sync::Arc;

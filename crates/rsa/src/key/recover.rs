@@ -6,12 +6,14 @@
 //! then it splits the modulus.
 
 use super::checks::{long_enough, require};
-use crate::arithmetic::{
-    copy, difference, exact_quotient, gcd, halve, is_one, is_zero, odd_part, product, remainder,
-    small, square_root, sum, swap_if,
+use crate::{Engine, Error, Result};
+use modlane::random;
+use modlane_core::arithmetic::{
+    copy, difference, exact_quotient, halve, is_one, is_zero, odd_part, product, remainder, small,
+    square_root, sum, swap_if,
 };
-use crate::{Engine, Error, Result, random};
 use modlane_core::group::{Lane, Operation};
+use modlane_core::inverse::gcd;
 use modlane_core::portable::Montgomery;
 use modlane_core::{ModMul, Modulus, Uint, entry, limbs};
 

@@ -1,6 +1,7 @@
 //! EMSA-PSS of RFC 8017, section 9.1.
 
-use crate::{Error, Pss, PublicKey, Result, Salt, random};
+use crate::{Error, Pss, PublicKey, Result, Salt};
+use modlane::random;
 use modlane_core::Uint;
 
 const TRAILER: u8 = 0xbc;

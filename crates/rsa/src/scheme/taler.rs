@@ -2,8 +2,9 @@
 //! with HMAC-SHA-256, tried with a counter until the result is below the modulus.
 
 use crate::PublicKey;
-use crate::arithmetic::{gcd, is_one};
 use hkdf::{Hkdf, HkdfExtract};
+use modlane_core::arithmetic::is_one;
+use modlane_core::inverse::gcd;
 use modlane_core::portable::Montgomery;
 use modlane_core::{ModMul, Uint, limbs};
 use sha2::{Sha256, Sha512};

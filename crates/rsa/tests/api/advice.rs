@@ -157,7 +157,8 @@ fn a_java_keystore() {
 fn an_openpgp_key() {
     let folder = Folder::new();
     let gpg = |command: &str| {
-        folder.run(&format!("export GNUPGHOME=$PWD; {command} && gpgconf --kill all"))
+        folder.write("script", format!("export GNUPGHOME=$PWD; {command} && gpgconf --kill all"));
+        folder.run("sh script")
     };
     gpg("gpg --batch --passphrase '' --quick-generate-key test rsa2048");
     let Err(Error::UnsupportedFormat { advice, .. }) = load(&gpg("gpg --armor --export")) else {

@@ -2,7 +2,8 @@
 
 use crate::harness::{Harness, secret};
 use crate::number::parse_line;
-use modlane::{Modulus, MulJob, PowJob};
+use modlane::subtle::ConstantTimeEq;
+use modlane::{Engine, Modulus, MulJob, PowJob, PrimeKind, Residue};
 use modlane_core::secret::memcheck;
 use modlane_testkit::keys::prime;
 use modlane_testkit::numbers::{Rng, modulus};
@@ -93,6 +94,9 @@ pub fn protocols(harness: &Harness) {
         let results = [
             (a.add(&b), (&x + &y) % &m),
             (b.sub(&a), (&y - &x) % &m),
+            (Ok(a.neg()), &m - &x),
+            (Residue::select(&a, &b, !a.ct_eq(&b)), &y % &m),
+            (ours.canonical_residue(&secret(&x)), x.clone()),
             (a.mul(&b), &x * &y % &m),
             (Ok(a.square_times(2)), x.pow(4) % &m),
             (a.pow(&secret(&e)), x.modpow(&e, &m)),
@@ -109,8 +113,44 @@ pub fn protocols(harness: &Harness) {
             for power in table.pow_batch(&[secret(&e), secret(&e), secret(&e)]) {
                 harness.expect_secret(&power.unwrap(), &x.modpow(&e, &m));
             }
+            lists(harness, &ours, &m, &x);
         }
     }
+}
+
+/// Enough copies of `x` for buckets, and for a last group that is not full.
+fn lists(harness: &Harness, ours: &Modulus, m: &BigUint, x: &BigUint) {
+    let power = |e: u32| x.modpow(&e.into(), m);
+    let list = |len| ours.residues(&vec![secret(x); len]).unwrap();
+    let (few, many, e) = (list(5), list(81), [secret(&200u8.into())]);
+    let tables = ours.fixed_bases(&[(secret(x), 8), (secret(x), 8)]).unwrap();
+    let results = [
+        (few.add(&few).map(|sums| sums.product()), power(5) * 32u8 % m),
+        (few.pow(&e).map(|powers| powers.product()), power(1000)),
+        (few.invert().map(|inverses| inverses.product()), power(5).modinv(m).unwrap()),
+        (few.product_of_powers(&e), power(1000)),
+        (many.product_of_powers_vartime(&[[255, 255]]), power(81 * 65_535)),
+        // The second is longer than its table.
+        (tables.pow(&[&e[0], &secret(&(1u32 << 24).into())]), power(200 + (1 << 24))),
+    ];
+    for (result, expected) in results {
+        if let Some(result) = harness.expect_ok(result) {
+            harness.expect_secret(&result.to_be_bytes(), &expected);
+        }
+    }
+}
+
+/// Primes, and powers with known factors. Only `auto` splits an even modulus.
+pub fn primes(harness: &Harness) {
+    for kind in [PrimeKind::Any, PrimeKind::Safe] {
+        assert!(memcheck::is_tainted(&harness.engine.random_prime(kind, 70).unwrap()));
+    }
+    let (p, q, mut rng) = (prime(70, 0), prime(66, 0), Rng::new(3));
+    let (n, x, e) = (p.pow(2) * &q * 8u8, rng.exactly(300), rng.exactly(260));
+    let m = Modulus::from_be_bytes(&secret(&n)).unwrap().with_engine(Engine::auto());
+    harness.expect_secret(&m.pow(&secret(&x), &secret(&e)).unwrap(), &x.modpow(&e, &n));
+    let m = m.with_factors(&[(secret(&p), 2), (secret(&q), 1), (vec![2], 3)]).unwrap();
+    harness.expect_secret(&m.pow(&secret(&x), &secret(&e)).unwrap(), &x.modpow(&e, &n));
 }
 
 /// A line of `modlane modexp`, with every byte secret.

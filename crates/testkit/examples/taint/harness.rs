@@ -28,6 +28,7 @@ pub fn main() {
         match case {
             "arithmetic" => arithmetic::every_shape(&harness),
             "protocols" => arithmetic::protocols(&harness),
+            "primes" => arithmetic::primes(&harness),
             "padding" => arithmetic::padding(&harness),
             "planted" => arithmetic::planted_leaks(&harness),
             "sign" => rsa::sign(&harness),

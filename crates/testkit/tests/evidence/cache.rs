@@ -18,7 +18,7 @@ fn each_kernel_counts_the_bytes_that_it_keeps() {
             let mut prepare = || {
                 let m = modulus(&value);
                 let before = arena::live();
-                kernel.with_group(&m, |group| drop(group.enter(&uint(&value.pow(2)))));
+                kernel.with_group(&m, |group| drop(group.enter(&[&uint(&value.pow(2))])));
                 held = arena::live() - before;
             };
             prepare();

@@ -1,7 +1,7 @@
 //! No secret stays in freed memory, and `Debug` shows none.
 
 use crate::{differences, engines, options, private_key, record};
-use modlane::{Engine, Modulus, PowJob};
+use modlane::{Engine, Modulus, PowJob, PrimeKind};
 use modlane_rsa::{Hash, Oaep, PrivateKey, Scheme, hazmat};
 use modlane_testkit::kernels;
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT, prime};
@@ -54,6 +54,11 @@ fn what_residues_and_tables_free_does_not_depend_on_secrets() {
             let y = m.residue(x).unwrap().pow(&x[..5]).unwrap().square_times(1);
             let z = y.invert().unwrap().add(&y).unwrap().mul(&y).unwrap();
             z.sub(&y).unwrap().to_be_bytes().zeroize();
+            let list = m.residues(&[x; 90]).unwrap().neg().invert().unwrap();
+            list.product_of_powers(&[&x[..2]]).unwrap().to_be_bytes().zeroize();
+            list.product_of_powers_vartime(&[[9, 9]]).unwrap().to_be_bytes().zeroize();
+            let tables = m.fixed_bases(&[(x, 8)]).unwrap();
+            tables.pow_batch(&[[&x[..5]]; 3]).unwrap().to_be_bytes().zeroize();
         });
         assert_eq!(left, [0usize; 0], "{}", engine.name());
     }
@@ -118,6 +123,23 @@ fn loading_and_signing_free_no_part_of_the_key() {
 }
 
 #[test]
+fn known_factors_and_new_primes_leave_no_copy() {
+    let key = Key::rsa_1024();
+    let [n, d, p, q] = [&key.modulus.pow(2), &key.private_exponent, &key.primes[0], &key.primes[1]]
+        .map(|number| number.to_bytes_be());
+    let (mut needles, found) = (Needles::new(&key), std::sync::Mutex::new([0; 64]));
+    let record = record(|| {
+        let m = Modulus::from_be_bytes(&n).unwrap().with_factors(&[(&p, 2), (&q, 2)]).unwrap();
+        m.pow(&p, &d).unwrap().zeroize();
+        let mut prime = Engine::auto().random_prime(PrimeKind::Any, 512).unwrap();
+        found.lock().unwrap().copy_from_slice(&prime);
+        prime.zeroize();
+    });
+    needles.add_number(&BigUint::from_bytes_be(&*found.lock().unwrap()));
+    assert_eq!(needles.count_in(&record.freed), 0);
+}
+
+#[test]
 #[cfg(feature = "formats")]
 fn reading_and_writing_files_free_no_part_of_the_key() {
     let (numbers, options) = (Key::rsa_1024(), options(&Engine::auto()));
@@ -168,7 +190,8 @@ fn debug_shows_no_secret() {
         let options = options(&engine).password(&d);
         let all = (PowJob::new(&m, &p, &d), key.crt(), private_key(&key, &engine), options);
         let kept = (m.residue(&d).unwrap(), m.fixed_base(&d, 8).unwrap());
-        format!("{all:?} {all:#?} {kept:?}")
+        let lists = (m.residues(&[&d]), m.fixed_bases(&[(&d, 8)]), m.with_factors(&[(&p, 1)]));
+        format!("{all:?} {all:#?} {kept:?} {lists:?}")
     });
     assert_eq!(shown[0], shown[1]);
 }

@@ -1,24 +1,11 @@
-//! Residues and fixed bases against num-bigint, on every backend that runs here.
+//! Single residues and fixed bases.
 
+use crate::{big, engines, modulus};
+use crypto_bigint::BoxedUint;
+use modlane::subtle::{Choice, ConstantTimeEq};
 use modlane::{Engine, Error, MAX_OPERAND_BITS, Modulus, Residue};
 use modlane_testkit::numbers::{Rng, ones, power_of_two};
 use num_bigint::BigUint;
-
-fn engines() -> Vec<Engine> {
-    let backends = modlane::backends();
-    let on_the_processor = backends.iter().filter(|b| !b.name().starts_with("cuda"));
-    let named = on_the_processor.filter_map(|backend| Engine::named(backend.name()).ok());
-    let two_cores = Engine::builder().low_latency(true).build().unwrap();
-    named.chain([Engine::auto(), two_cores]).collect()
-}
-
-fn modulus(m: &BigUint, engine: &Engine) -> Modulus {
-    Modulus::from_be_bytes(&m.to_bytes_be()).unwrap().with_engine(engine.clone())
-}
-
-fn big(x: &Residue) -> BigUint {
-    BigUint::from_bytes_be(&x.to_be_bytes())
-}
 
 #[test]
 fn chains_of_operations_agree_with_num_bigint() {
@@ -123,4 +110,48 @@ fn input_past_the_limits_fails_alone() {
     assert_eq!(m.fixed_base(&[3], usize::MAX).unwrap_err(), Error::ExponentTooLarge);
     let powers = m.fixed_base(&[3], 8).unwrap().pow_batch(&[vec![2], long, vec![5]]);
     assert_eq!(powers, [Ok(vec![9]), Err(Error::ExponentTooLarge), Ok(vec![43])]);
+}
+
+#[test]
+fn equality_selection_and_operators() -> Result<(), Error> {
+    // With these in scope, the methods must still be the ones that borrow.
+    #[allow(unused_imports)]
+    use std::ops::{Add, Mul, Neg, Sub};
+    for engine in engines() {
+        let m = modulus(&1009u16.into(), &engine);
+        let (x, y) = (m.residue(&[100])?, m.residue(&[20])?);
+        assert_eq!((&x + &y)?, m.residue(&[120])?);
+        assert_eq!((&y - &x)?, (-&m.residue(&[80])?)?);
+        assert_eq!((&x * &y)?, x.mul(&y)?);
+        assert_eq!(x.add(&x.neg())?, m.zero()?);
+        assert_eq!(m.zero()?.neg().to_be_bytes(), [0, 0]);
+        assert_eq!(m.residue(&1010u16.to_be_bytes())?, m.one()?);
+        assert!(
+            !bool::from(x.ct_eq(&y)) && x != modulus(&1013u16.into(), &engine).residue(&[100])?
+        );
+        for (bit, expected) in [(0, &x), (1, &y)] {
+            assert_eq!(&Residue::select(&x, &y, Choice::from(bit))?, expected);
+        }
+        assert_eq!(m.canonical_residue(&1008u32.to_be_bytes())?, m.one()?.neg());
+        for value in [1009u128, 1 << 64] {
+            assert_eq!(m.canonical_residue(&value.to_be_bytes()), Err(Error::NotBelowModulus));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_convert_both_ways() -> Result<(), Error> {
+    let integer = |x: &BigUint| BoxedUint::from_be_slice(&x.to_bytes_be(), 1024).unwrap();
+    let mut rng = Rng::new(4);
+    for bits in [1, 8, 63, 64, 65, 521] {
+        let (n, x) = (rng.odd(bits), rng.below(900));
+        let m = Modulus::try_from(&integer(&n))?;
+        assert_eq!(BoxedUint::from(&m), integer(&n));
+        assert_eq!(BoxedUint::from(&m.residue_from_uint(&integer(&x))?), integer(&(&x % &n)));
+        let both: Vec<BoxedUint> = (&m.residues_from_uints(&[integer(&n), integer(&x)])?).into();
+        assert_eq!(both, [BoxedUint::zero(), integer(&(&x % &n))]);
+    }
+    assert_eq!(Modulus::try_from(&BoxedUint::zero()).unwrap_err(), Error::ZeroModulus);
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Constant-time arithmetic on whole numbers, for loading and making keys and for blind signatures.
+//! Constant-time arithmetic on whole numbers.
 //!
 //! It is built on `limbs`, so that every temporary is wiped: general libraries leave theirs in
 //! freed memory.
@@ -6,16 +6,17 @@
 mod division;
 mod whole;
 
-pub(crate) use division::{exact_quotient, mul_mod, remainder};
-pub(crate) use modlane_core::inverse::{gcd, invert};
-pub(crate) use whole::{
-    copy, difference, halve, is_one, is_zero, odd_part, product, small, square_root, sum, swap_if,
+pub use division::{divide, exact_quotient, mul_mod, remainder};
+pub use whole::{
+    copy, difference, halve, is_one, is_zero, odd_part, product, shifted_right, small, square_root,
+    sum, swap_if,
 };
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use modlane_core::{Modulus, Uint};
+    use crate::inverse::{gcd, invert};
+    use crate::{Modulus, Uint};
     use num_bigint::BigUint;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -39,7 +40,8 @@ mod tests {
             for x in
                 [1, 64, 2 * y.bits() as usize].into_iter().flat_map(beside).chain(near_multiples)
             {
-                assert_eq!(big(&remainder(&uint(&x), &uint(&y))), &x % &y, "{x} mod {y}");
+                let (quotient, rest) = divide(&uint(&x), &uint(&y));
+                assert_eq!((big(&quotient), big(&rest)), (&x / &y, &x % &y), "{x} over {y}");
                 if y.bit(0) && y.bits() > 1 {
                     let (inverse, exists) = invert(&uint(&x), &Modulus::new(&uint(&y)).unwrap());
                     assert_eq!(exists.declassify("a test").then(|| big(&inverse)), x.modinv(&y));

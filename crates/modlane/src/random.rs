@@ -1,21 +1,24 @@
 //! Randomness from the operating system. None is kept, so a fork or a snapshot repeats none.
 
-use crate::{Error, Result};
+use crate::Error;
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
 use modlane_core::secret::classify_slice;
 use modlane_core::{Uint, entry};
 use zeroize::Zeroizing;
 
+type Result<T> = std::result::Result<T, Error>;
+
 /// Enough to make a call's own cost small, and few enough to stay in the first-level cache.
 const NUMBERS_PER_CALL: usize = 64;
 
 /// Fills `bytes` with values that may become public, such as a salt.
-pub(crate) fn fill(bytes: &mut [u8]) -> Result<()> {
+pub fn fill(bytes: &mut [u8]) -> Result<()> {
     getrandom::fill(bytes).map_err(|error| Error::Random { message: error.to_string() })
 }
 
-pub(crate) fn secret_bytes(len: usize) -> Result<Zeroizing<Vec<u8>>> {
+/// Bytes that stay secret.
+pub fn secret_bytes(len: usize) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(vec![0; len]);
     fill(&mut bytes)?;
     classify_slice(&mut bytes);
@@ -23,21 +26,23 @@ pub(crate) fn secret_bytes(len: usize) -> Result<Zeroizing<Vec<u8>>> {
 }
 
 /// A secret number of each bit length.
-pub(crate) fn secret_numbers(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
+pub fn secret_numbers(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
     numbers(lengths, secret_bytes)
 }
 
-/// The same from one fresh seed. A GPU uses them up faster than some systems make random bytes.
-pub(crate) fn blinding_factors(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
-    let seed = secret_bytes(32)?;
+/// The same from fresh seeds. A GPU uses them up faster than some systems make random bytes.
+pub fn blinding_factors(lengths: impl Iterator<Item = usize>) -> Result<Vec<Uint>> {
+    numbers(lengths, expanded_bytes)
+}
+
+/// [`secret_bytes`] from one fresh seed.
+pub(crate) fn expanded_bytes(len: usize) -> Result<Zeroizing<Vec<u8>>> {
+    let (seed, mut bytes) = (secret_bytes(32)?, Zeroizing::new(vec![0; len]));
     entry::guarded(|| {
         let mut stream = ChaCha20::new_from_slices(&seed, &[0; 12]).expect("the lengths fit");
-        numbers(lengths, |len| {
-            let mut bytes = Zeroizing::new(vec![0; len]);
-            stream.write_keystream(&mut bytes);
-            Ok(bytes)
-        })
-    })
+        stream.write_keystream(&mut bytes);
+    });
+    Ok(bytes)
 }
 
 fn numbers(

@@ -1,8 +1,8 @@
 //! Division by a secret, with multiplications alone.
 
 use super::copy;
-use modlane_core::mask::Mask;
-use modlane_core::{Modulus, Uint, limbs};
+use crate::mask::Mask;
+use crate::{Modulus, Uint, limbs};
 
 /// The bits of quotient that one step finds.
 const DIGIT: usize = 32;
@@ -10,7 +10,12 @@ const DIGIT: usize = 32;
 const LEADING: usize = 62;
 
 /// `a mod m`, for an `m` without leading zeros.
-pub(crate) fn remainder(a: &Uint, m: &Uint) -> Uint {
+pub fn remainder(a: &Uint, m: &Uint) -> Uint {
+    divide(a, m).1
+}
+
+/// The quotient and the remainder, for an `m` without leading zeros.
+pub fn divide(a: &Uint, m: &Uint) -> (Uint, Uint) {
     // The top `m.bits() − 1` bits of `a` are below `m` as they stand.
     let steps = a.bits().saturating_sub(m.bits() - 1).div_ceil(DIGIT);
     let digit = |i: usize| limbs::bits_at(a.words(), DIGIT * i, DIGIT);
@@ -20,6 +25,7 @@ pub(crate) fn remainder(a: &Uint, m: &Uint) -> Uint {
         *word = digit(steps + 2 * i + 1) << DIGIT | digit(steps + 2 * i);
     }
     let reciprocal = reciprocal(leading(m.words(), m.bits()).wrapping_add(1));
+    let mut digits = limbs::zeroed(steps.div_ceil(2));
     for step in (0..steps).rev() {
         let mut low = digit(step);
         for word in rest.iter_mut() {
@@ -31,9 +37,10 @@ pub(crate) fn remainder(a: &Uint, m: &Uint) -> Uint {
         let quotient = limbs::mac(top, reciprocal, 0, 0).1 >> (2 * LEADING - DIGIT - 64);
         limbs::mul(&mut multiple, m.words(), &[quotient]);
         limbs::sub(&mut rest, &multiple);
-        limbs::reduce_once(&mut rest, 0, m.words());
+        let one_more = limbs::reduce_once(&mut rest, 0, m.words()).keep(1);
+        digits[step / 2] |= quotient.wrapping_add(one_more) << (DIGIT * (step % 2));
     }
-    Uint::from_words(&rest, m.bits())
+    (Uint::from_owned(digits, DIGIT * steps), Uint::from_words(&rest, m.bits()))
 }
 
 /// The first [`LEADING`] bits of a number of `bits` bits.
@@ -55,20 +62,22 @@ fn reciprocal(divisor: u64) -> u64 {
     quotient
 }
 
-/// `a / m`, for an odd `m` that divides `a`. It is as long as `a`.
-pub(crate) fn exact_quotient(a: &Uint, m: &Uint) -> Uint {
+/// `a / m` modulo `2^a.bits()`, for an odd `m`. That is the quotient if `m` divides `a`.
+pub fn exact_quotient(a: &Uint, m: &Uint) -> Uint {
     // From the low end, each word of the quotient is the one that clears a word of `a`.
-    let inverse = limbs::negated_inverse(m.words()[0]).wrapping_neg();
-    let (mut words, mut multiple) = (copy(a), limbs::zeroed(m.words().len() + 1));
-    for i in 0..words.len() {
+    let (mut words, len) = (copy(a), a.words().len());
+    let (inverse, mut negated) =
+        (limbs::negated_inverse(m.words()[0]).wrapping_neg(), limbs::zeroed(len));
+    limbs::sub(&mut negated, m.words());
+    for i in 0..len {
         let quotient = words[i].wrapping_mul(inverse);
-        limbs::mul(&mut multiple, m.words(), &[quotient]);
-        limbs::sub(&mut words[i..], &multiple);
+        limbs::mac_row(&mut words[i..], &negated[..len - i], quotient);
         words[i] = quotient;
     }
-    Uint::from_words(&words, a.bits())
+    Uint::from_owned(words, a.bits())
 }
 
-pub(crate) fn mul_mod(a: &Uint, b: &Uint, m: &Modulus) -> Uint {
+/// `a * b mod m`.
+pub fn mul_mod(a: &Uint, b: &Uint, m: &Modulus) -> Uint {
     remainder(&super::product(a, b), m.value())
 }

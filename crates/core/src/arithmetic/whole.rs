@@ -1,26 +1,31 @@
 //! All but division.
 
-use modlane_core::Uint;
-use modlane_core::limbs::{self, Words};
-use modlane_core::mask::Mask;
+use crate::Uint;
+use crate::limbs::{self, Words};
+use crate::mask::Mask;
 
-pub(crate) fn small(value: u64) -> Uint {
+/// A number of one word.
+pub fn small(value: u64) -> Uint {
     Uint::from_words(&[value], 64)
 }
 
-pub(crate) fn is_one(a: &Uint) -> Mask {
+/// Whether `a` is 1.
+pub fn is_one(a: &Uint) -> Mask {
     limbs::equal(a.words(), &[1])
 }
 
-pub(crate) fn is_zero(a: &Uint) -> Mask {
+/// Whether `a` is 0.
+pub fn is_zero(a: &Uint) -> Mask {
     limbs::equal(a.words(), &[])
 }
 
-pub(crate) fn product(a: &Uint, b: &Uint) -> Uint {
+/// `a * b`.
+pub fn product(a: &Uint, b: &Uint) -> Uint {
     Uint::from_words(&limbs::product(a.words(), b.words()), a.bits() + b.bits())
 }
 
-pub(crate) fn sum(a: &Uint, b: &Uint) -> Uint {
+/// `a + b`.
+pub fn sum(a: &Uint, b: &Uint) -> Uint {
     let bits = a.bits().max(b.bits()) + 1;
     let mut out = limbs::resized(a.words(), bits.div_ceil(64));
     limbs::add(&mut out, b.words());
@@ -28,7 +33,7 @@ pub(crate) fn sum(a: &Uint, b: &Uint) -> Uint {
 }
 
 /// Rounded down, one bit at a time.
-pub(crate) fn square_root(a: &Uint) -> Uint {
+pub fn square_root(a: &Uint) -> Uint {
     let (bits, len) = (a.bits().div_ceil(2), a.words().len());
     let (mut rest, mut less, mut root) = (copy(a), copy(a), limbs::zeroed(len));
     for i in (0..bits).rev() {
@@ -46,36 +51,49 @@ pub(crate) fn square_root(a: &Uint) -> Uint {
 }
 
 /// `a − b`, for `a ≥ b`.
-pub(crate) fn difference(a: &Uint, b: &Uint) -> Uint {
+pub fn difference(a: &Uint, b: &Uint) -> Uint {
     let mut out = copy(a);
     limbs::sub(&mut out, b.words());
     Uint::from_words(&out, a.bits())
 }
 
 /// `a` without its factors of two.
-pub(crate) fn odd_part(a: &Uint) -> Uint {
-    let (mut value, mut half) = (copy(a), copy(a));
-    for _ in 0..a.bits() {
-        half.copy_from_slice(&value);
-        halve(&mut half);
-        let even = !Mask::from_bit(value[0]);
-        swap_if(&mut value, &mut half, even);
+pub fn odd_part(a: &Uint) -> Uint {
+    let mut value = a.clone();
+    for shift in (0..=a.bits().max(1).ilog2()).rev().map(|i| 1 << i) {
+        let lost = !is_zero(&Uint::from_words(value.words(), shift));
+        let mut shifted = limbs::resized(shifted_right(&value, shift).words(), a.words().len());
+        swap_if(&mut shifted, &mut copy(&value), lost);
+        value = Uint::from_owned(shifted, a.bits());
     }
-    Uint::from_words(&value, a.bits())
+    value
 }
 
-pub(crate) fn copy(a: &Uint) -> Words {
+/// `a / 2^shift`, rounded down, for a public `shift`.
+pub fn shifted_right(a: &Uint, shift: usize) -> Uint {
+    let bits = a.bits().saturating_sub(shift);
+    let mut words = limbs::zeroed(bits.div_ceil(64));
+    for (i, word) in words.iter_mut().enumerate() {
+        *word = limbs::word_at(a.words(), shift + 64 * i);
+    }
+    Uint::from_owned(words, bits)
+}
+
+/// The words of `a`.
+pub fn copy(a: &Uint) -> Words {
     limbs::resized(a.words(), a.words().len())
 }
 
-pub(crate) fn swap_if(a: &mut [u64], b: &mut [u64], mask: Mask) {
+/// Exchanges `a` and `b` if `mask` is set.
+pub fn swap_if(a: &mut [u64], b: &mut [u64], mask: Mask) {
     for (a, b) in a.iter_mut().zip(b) {
         let change = mask.keep(*a ^ *b);
         (*a, *b) = (*a ^ change, *b ^ change);
     }
 }
 
-pub(crate) fn halve(a: &mut [u64]) {
+/// `a = a / 2`, rounded down.
+pub fn halve(a: &mut [u64]) {
     let mut top = 0;
     for a in a.iter_mut().rev() {
         (*a, top) = (*a >> 1 | top << 63, *a & 1);

@@ -1,0 +1,269 @@
+//! Powers by the Chinese remainder theorem, checked with a small redundant prime after Shamir.
+
+use crate::operand::{self, operand};
+use crate::{Engine, Error, FactorError, Modulus};
+use modlane_core::arithmetic::{difference, product, remainder, small, sum};
+#[cfg(modlane_hooks)]
+use modlane_core::faults::{self, Site};
+use modlane_core::garner::Garner;
+use modlane_core::group::{Lane, Operation};
+use modlane_core::{Modulus as Number, Uint, entry, inverse, limbs};
+use std::sync::Arc;
+use std::{fmt, slice};
+
+/// The greatest safe prime of 32 bits, so all but three of its residues have a large order. A longer
+/// one would add limbs at the usual sizes.
+const CHECK_PRIME: u64 = 4_294_967_087;
+/// The groups of lanes that a thread takes at a time.
+const GROUPS: usize = 4;
+
+/// A modulus whose prime factors are known, so that a power runs modulo each prime power.
+///
+/// Make one with [`Modulus::with_factors`]. The factors are secret, but for their number, their
+/// powers and the bit lengths. Any base is taken, also one that shares a factor with the modulus.
+///
+/// A wrong result would reveal a factor, so each is checked modulo a 32-bit prime, and is withheld
+/// with [`Error::Fault`] if that fails. A random fault passes once in about 2^32. **The base and the
+/// exponent are not blinded.**
+///
+/// ```
+/// let m = modlane::Modulus::from_be_bytes(&[225])?.with_factors(&[([3], 2), ([5], 2)])?;
+/// assert_eq!(m.pow(&[2], &[8])?, [31]);
+/// # Ok::<(), modlane::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct FactoredModulus(Arc<Parts>);
+
+struct Parts {
+    modulus: Modulus,
+    /// In the order of recombination.
+    factors: Vec<Factor>,
+    garner: Garner,
+    /// [`CHECK_PRIME`] and one less.
+    check: [Number; 2],
+}
+
+struct Factor {
+    /// In the caller's list.
+    index: usize,
+    power: Number,
+    /// The prime power times [`CHECK_PRIME`].
+    extended: Number,
+    /// A multiple of the order of every unit modulo that.
+    order: Number,
+}
+
+impl Modulus {
+    /// Takes each prime with its power. It tests them as [`Engine::is_prime`] does.
+    ///
+    /// # Errors
+    /// [`Error::Factors`], and as for `is_prime`.
+    pub fn with_factors(
+        &self,
+        factors: &[(impl AsRef<[u8]>, u32)],
+    ) -> Result<FactoredModulus, Error> {
+        let listed: Vec<_> =
+            factors.iter().map(|(prime, power)| (prime.as_ref(), *power)).collect();
+        let parts = entry::guarded(|| Parts::new(self, &listed))?;
+        for (i, (prime, _)) in listed.iter().enumerate() {
+            if !self.engine.is_prime(prime)? {
+                return Err(Error::Factors(FactorError::NotPrime(i)));
+            }
+        }
+        Ok(FactoredModulus(Arc::new(parts)))
+    }
+}
+
+impl Factor {
+    /// `room` is the modulus's bits, less the least that the factors so far take.
+    fn new(index: usize, prime: &[u8], times: u32, room: &mut usize) -> Result<Self, FactorError> {
+        let prime = match Number::from_be_bytes(prime) {
+            Ok(prime) if prime.bits() > 1 => prime,
+            Err(Error::ModulusTooLarge) => return Err(FactorError::WrongProduct),
+            _ => return Err(FactorError::NotPrime(index)),
+        };
+        let lower = times.checked_sub(1).ok_or(FactorError::ZeroPower(index))?;
+        let least = (prime.bits() - 1).saturating_mul(times as usize);
+        *room = room.checked_sub(least).ok_or(FactorError::WrongProduct)?;
+        let multiple = |a: &Uint, b: &Uint| {
+            Number::new(&product(a, b)).map_err(|_| FactorError::TooLong(index))
+        };
+        let lower = (0..lower).fold(small(1), |power, _| product(&power, prime.value()));
+        let totient = product(&lower, &difference(prime.value(), &small(1)));
+        let power = multiple(&lower, prime.value())?;
+        let extended = multiple(power.value(), &small(CHECK_PRIME))?;
+        Ok(Self { index, power, extended, order: multiple(&totient, &small(CHECK_PRIME - 1))? })
+    }
+}
+
+impl Parts {
+    fn new(modulus: &Modulus, listed: &[(&[u8], u32)]) -> Result<Self, Error> {
+        let mut room = modulus.bits();
+        let factors = listed.iter().enumerate().map(|(i, &(p, k))| Factor::new(i, p, k, &mut room));
+        let mut factors = factors.collect::<Result<Vec<_>, _>>().map_err(Error::Factors)?;
+        // Only the first of Garner's factors may be even.
+        factors.sort_by_key(|factor| factor.power.is_odd());
+        let (mut covered, mut coefficients) = (Uint::from_words(&[1], 1), Vec::new());
+        for factor in &factors {
+            modulus.engine.supports(&factor.extended)?;
+            let (coefficient, is_coprime) = inverse::invert(&covered, &factor.power);
+            if !is_coprime.declassify("wrong factors are refused") {
+                let is_prime = modulus.engine.is_prime(listed[factor.index].0)?;
+                let cause = if is_prime { FactorError::Repeated } else { FactorError::NotPrime };
+                return Err(Error::Factors(cause(factor.index)));
+            }
+            coefficients.push(coefficient);
+            covered = product(&covered, factor.power.value());
+        }
+        if !limbs::equal(covered.words(), modulus.inner.words())
+            .declassify("wrong factors are refused")
+        {
+            return Err(Error::Factors(FactorError::WrongProduct));
+        }
+        let garner =
+            Garner::new(modulus.bits(), factors.iter().map(|f| &f.power).zip(&coefficients));
+        let check = [Number::new(&small(CHECK_PRIME))?, Number::new(&small(CHECK_PRIME - 1))?];
+        Ok(Self { modulus: modulus.clone(), factors, garner, check })
+    }
+}
+
+/// A base, and its exponent for all factors or for each.
+type Job<'a> = (&'a [u8], &'a [&'a [u8]]);
+
+impl FactoredModulus {
+    /// `base ^ exponent`, big-endian and padded to the modulus's byte length.
+    ///
+    /// # Errors
+    /// A number past its limit, [`Error::Fault`] or [`Error::Random`].
+    pub fn pow(&self, base: &[u8], exponent: &[u8]) -> Result<Vec<u8>, Error> {
+        self.pow_batch(&[(base, exponent)]).remove(0)
+    }
+
+    /// [`pow`](Self::pow) for each base and exponent. Results come back in order, and a bad job fails
+    /// alone.
+    pub fn pow_batch(
+        &self,
+        jobs: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<Vec<u8>, Error>> {
+        let jobs: Vec<_> = jobs.iter().map(|(x, e)| (x.as_ref(), e.as_ref())).collect();
+        self.0.run(&jobs.iter().map(|(x, e)| (*x, slice::from_ref(e))).collect::<Vec<_>>())
+    }
+
+    /// For each base, the number that is `base ^ exponents[i]` modulo the `i`th prime power.
+    ///
+    /// Paillier's decryption takes half the time so, with p − 1 and q − 1. With exponents that do not
+    /// belong together, a result may reveal a factor.
+    pub fn pow_batch_by_factor(
+        &self,
+        bases: &[impl AsRef<[u8]>],
+        exponents: &[impl AsRef<[u8]>],
+    ) -> Vec<Result<Vec<u8>, Error>> {
+        let exponents: Vec<_> = exponents.iter().map(AsRef::as_ref).collect();
+        self.0.run(&bases.iter().map(|x| (x.as_ref(), &exponents[..])).collect::<Vec<_>>())
+    }
+}
+
+impl Parts {
+    fn run(&self, jobs: &[Job<'_>]) -> Vec<Result<Vec<u8>, Error>> {
+        let engine = &self.modulus.engine;
+        let chunks: Vec<_> = jobs.chunks(GROUPS * engine.lanes()).collect();
+        let run_chunk = |jobs: &&[Job<'_>]| {
+            let read =
+                |(x, e): &Job<'_>| Ok((operand(x)?, operand::exponents(e, self.factors.len())?));
+            let jobs: Vec<Result<_, Error>> = jobs.iter().map(read).collect();
+            let sound: Vec<_> = jobs.iter().flatten().collect();
+            let mut powers = entry::guarded(|| self.powers(&sound)).map(Vec::into_iter);
+            let result = |job: Result<_, Error>| {
+                let powers = job.and(powers.as_mut().map_err(|error| error.clone()))?;
+                powers.next().flatten().map(|power| power.to_be_bytes()).ok_or(Error::Fault)
+            };
+            jobs.into_iter().map(result).collect::<Vec<_>>()
+        };
+        engine.map(&chunks, run_chunk).into_iter().flatten().collect()
+    }
+
+    /// `None` where the check fails.
+    fn powers(&self, jobs: &[&(Uint, Vec<Uint>)]) -> Result<Vec<Option<Uint>>, Error> {
+        let (n, [prime, order]) = (self.modulus.inner.value(), &self.check);
+        // A random multiple of n keeps the caller from choosing the base modulo the check's prime.
+        let masks = crate::random::secret_numbers(jobs.iter().map(|_| 64))?;
+        let bases: Vec<_> =
+            jobs.iter().zip(&masks).map(|(job, t)| sum(&job.0, &product(n, t))).collect();
+        let small_bases: Vec<_> = bases.iter().map(|base| remainder(base, prime.value())).collect();
+
+        // Lists have all jobs of one factor, and then the next factor's.
+        let pairs =
+            || self.factors.iter().flat_map(|factor| (0..jobs.len()).map(move |i| (factor, i)));
+        let exponent = |factor: &Factor, i: usize| &jobs[i].1[factor.index % jobs[i].1.len()];
+        let exponents: Vec<_> =
+            pairs().map(|(f, i)| [&f.order, order].map(|o| shortened(exponent(f, i), o))).collect();
+        let engine = &self.modulus.engine;
+        let each = || pairs().zip(&exponents);
+        let powers = all(
+            engine,
+            Operation::Pow,
+            each().map(|((f, i), e)| Lane::new(&f.extended, &bases[i], &e[0])),
+        )?;
+        let expected = all(
+            engine,
+            Operation::Pow,
+            each().map(|((_, i), e)| Lane::new(prime, &small_bases[i], &e[1])),
+        )?;
+        #[cfg(modlane_hooks)]
+        let powers = faults::strike(Site::Half, &powers);
+
+        let mut results = Vec::with_capacity(jobs.len());
+        let of_job = |i: usize| self.factors.iter().zip(powers.iter().skip(i).step_by(jobs.len()));
+        let mut residues =
+            (0..jobs.len()).flat_map(of_job).map(|(f, y)| remainder(y, f.power.value()));
+        self.garner.recombine(jobs.len(), &mut residues, &mut results);
+        results.resize(jobs.len(), Uint::from_words(&[], n.bits()));
+        #[cfg(modlane_hooks)]
+        let results = faults::strike(Site::Recombined, &results);
+
+        // Times the check's prime, equality modulo the extended factor is that modulo the prime power.
+        let scaled = pairs().zip(&powers).flat_map(|((f, i), y)| {
+            [y, &results[i]].map(|x| Lane::new(&f.extended, x, prime.value()))
+        });
+        let scaled = all(engine, Operation::Mul, scaled)?;
+        let mut holds: Vec<_> = results.iter().map(|x| limbs::less(x.words(), n.words())).collect();
+        for (k, (_, i)) in pairs().enumerate() {
+            let power_holds =
+                limbs::equal(remainder(&powers[k], prime.value()).words(), expected[k].words());
+            holds[i] = holds[i]
+                & power_holds
+                & limbs::equal(scaled[2 * k].words(), scaled[2 * k + 1].words());
+        }
+        let released = results.into_iter().zip(holds);
+        Ok(released
+            .map(|(x, holds)| {
+                holds.declassify("the caller sees whether the check passed").then_some(x)
+            })
+            .collect())
+    }
+}
+
+fn all<'a>(
+    engine: &Engine,
+    operation: Operation<'_>,
+    jobs: impl Iterator<Item = Lane<'a>>,
+) -> Result<Vec<Uint>, Error> {
+    engine.on_numbers(operation, &jobs.collect::<Vec<_>>()).into_iter().collect()
+}
+
+/// An exponent with the same powers, also of what is no unit: one that reached the order still does.
+fn shortened(exponent: &Uint, order: &Number) -> Uint {
+    let bits = order.bits() + 1;
+    if exponent.bits() <= bits {
+        return exponent.clone();
+    }
+    let mut rest = limbs::resized(remainder(exponent, order.value()).words(), bits.div_ceil(64));
+    limbs::add_if(&mut rest, order.words(), !limbs::less(exponent.words(), order.words()));
+    Uint::from_owned(rest, bits)
+}
+
+impl fmt::Debug for FactoredModulus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FactoredModulus").field("modulus", &self.0.modulus).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,34 @@
+//! The arithmetic for protocols against num-bigint, on every backend that runs here.
+
+mod even;
+mod factored;
+mod primes;
+mod residue;
+mod residues;
+
+use modlane::{Engine, Modulus, Residue};
+use num_bigint::BigUint;
+
+fn engines() -> Vec<Engine> {
+    let backends = modlane::backends();
+    let on_the_processor = backends.iter().filter(|b| !b.name().starts_with("cuda"));
+    let named = on_the_processor.filter_map(|backend| Engine::named(backend.name()).ok());
+    let two_cores = Engine::builder().low_latency(true).build().unwrap();
+    named.chain([Engine::auto(), two_cores]).collect()
+}
+
+fn modulus(m: &BigUint, engine: &Engine) -> Modulus {
+    Modulus::from_be_bytes(&m.to_bytes_be()).unwrap().with_engine(engine.clone())
+}
+
+fn big(x: &Residue) -> BigUint {
+    BigUint::from_bytes_be(&x.to_be_bytes())
+}
+
+fn number(bytes: &[u8]) -> BigUint {
+    BigUint::from_bytes_be(bytes)
+}
+
+fn bytes(numbers: &[BigUint]) -> Vec<Vec<u8>> {
+    numbers.iter().map(BigUint::to_bytes_be).collect()
+}
