@@ -5,7 +5,7 @@ use std::time::Instant;
 
 const ROUNDS: usize = 31;
 /// A slow race stops after this many seconds, once it has had five rounds.
-const PATIENCE: f64 = 20.0;
+const PATIENCE: f64 = 10.0;
 /// An entry's turn is whole calls, and about this many seconds unless one call is longer.
 const TURN: f64 = 0.008;
 

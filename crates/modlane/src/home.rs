@@ -71,6 +71,7 @@ impl Home {
     }
 
     /// Whether the other's forms serve here as they are. Otherwise its values must enter again.
+    #[inline]
     pub(crate) fn takes_forms_of(&self, other: &Self) -> Result<bool, Error> {
         let (ours, theirs) = (&self.modulus, &other.modulus);
         if ours.inner.is_clone_of(&theirs.inner) {

@@ -3,8 +3,9 @@
 use crate::operand::{self, operand};
 use crate::{Engine, Error};
 use modlane_core::arithmetic::shifted_right;
-use modlane_core::group::{Lane, Operation};
+use modlane_core::group::{Group, Lane, Operation};
 use modlane_core::{Modulus, Uint, even};
+use std::iter::repeat_n;
 
 impl Engine {
     /// `base ^ exponent mod modulus` for one use of a modulus, as in Ethereum's precompile.
@@ -27,8 +28,7 @@ impl Engine {
         modulus: &[u8],
     ) -> Result<Vec<u8>, Error> {
         let m = Modulus::from_be_bytes(modulus)?;
-        let [base, exponent] =
-            [operand(base)?, operand::exponent(exponent)?].map(|x| x.trimmed_vartime());
+        let (base, exponent) = (operand(trimmed(base))?, operand::exponent(trimmed(exponent))?);
         let power = if m.is_odd() {
             self.lone_power(&m, &base, &exponent)?
         } else {
@@ -38,8 +38,8 @@ impl Engine {
             let odd = self.lone_power(&odd_part, &base, &exponent)?;
             even::join(&m, odd_part.value(), &odd, &even::low_power(&base, &exponent, twos))
         };
-        let mut bytes = vec![0; modulus.len() - m.bits().div_ceil(8)];
-        bytes.extend(power.to_be_bytes());
+        let mut bytes = power.to_be_bytes();
+        bytes.splice(..0, repeat_n(0, modulus.len() - bytes.len()));
         Ok(bytes)
     }
 
@@ -54,7 +54,11 @@ impl Engine {
             return self.on_numbers(Operation::PowVartime, &job).remove(0);
         };
         let run =
-            |group: &mut dyn modlane_core::group::Group| group.run(Operation::PowVartime, &job);
+            |group: &mut dyn Group| group.run(Operation::PowVartime, &job);
         Ok(self.kernel(row).with_group(&modulus.unowned(), run).swap_remove(0))
     }
+}
+
+fn trimmed(bytes: &[u8]) -> &[u8] {
+    &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..]
 }

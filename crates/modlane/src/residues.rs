@@ -143,7 +143,7 @@ impl Residues {
         self.product_of(&factors)
     }
 
-    /// The product of all after [`pow`](Self::pow), in about a fifth of that one's time.
+    /// The product of all after [`pow`](Self::pow), in about a third of that one's time.
     ///
     /// # Errors
     /// As for `pow`.

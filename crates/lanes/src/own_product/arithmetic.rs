@@ -116,9 +116,9 @@ impl<P: Product> ModMul for OwnProduct<P> {
                     for (x, y) in x.iter_mut().zip(isa.words(y)) {
                         *x = sign.apply(*x & mask, y & mask);
                     }
+                    divisor.reduce(x, P::LANES, P::RADIX);
                 },
             );
-            divisor.reduce(x, P::LANES, P::RADIX);
         }))
     }
 
