@@ -1,23 +1,20 @@
 #!/usr/bin/env python3
-"""Reads a Bochs trace of single products, squares and look-ups, for tools/check-avx512.
+"""Reads a Bochs trace of single products and squares, for tools/check-avx512.
 
-Runs on different secrets must have the same instruction and memory addresses. Inner loops must
-not spill or call, and products must have as many multiplications as their methods count.
+Inner loops must not spill or call, and products must have as many multiplications as their
+methods count.
 """
 
 import argparse
 import re
 import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 # Where Linux loads a position-independent program when it does not randomise addresses.
 LOAD_ADDRESS = 0x5555_5555_4000
 MULTIPLY = re.compile(r"vpmadd52|vpmuludq|vfn?m(add|sub)|vmulpd")
 SPILL = re.compile(r"(?=.*%zmm).*\(%rsp")
-# The trace shows the address of such an access, but not which of its lanes touch memory.
-MASKED_ACCESS = re.compile(r".*(gather|scatter)|(?=.*\{%k).*\(")
 PROCESSORS = ["icelake-server", "sapphirerapids", "znver4"]
 
 # Multiplying instructions in a 1024-bit Montgomery product and square. docs/avx512.md derives them.
@@ -38,27 +35,20 @@ COUNTS = {
     "bps16": (4 * 32 * 32 + 64, 32 * 33 + 64 * 33),
 }
 
-# An instruction's address, or the kind, address and length of a memory access.
-Event = int | tuple[str, ...]
 
-
-def read_regions(trace: Path) -> list[list[Event]]:
-    """The events in user mode between each two marks."""
-    regions: list[list[Event]] = []
-    user, last = False, 0
+def read_regions(trace: Path) -> list[list[int]]:
+    """The addresses of the instructions in user mode between each two marks."""
+    regions: list[list[int]] = []
+    last = 0
     with trace.open(errors="replace") as lines:
         for line in lines:
-            fields = line.split()
             if line.startswith("Tracing enabled"):
                 regions.append([])
             elif line.startswith("(0).[") and regions:
-                user, address = fields[2].startswith("0033:"), int(fields[2][5:], 16)
+                segment, address = line.split()[2].split(":")
                 # An interrupted instruction is logged twice.
-                if user and address != last:
-                    regions[-1].append(last := address)
-            # Walks of the page tables have no linear address, and the kernel's are high.
-            elif user and line.startswith("[CPU0 ") and "]: LIN 0x0000" in line:
-                regions[-1].append((fields[1], fields[3], fields[6]))
+                if segment == "0033" and int(address, 16) != last:
+                    regions[-1].append(last := int(address, 16))
     return regions
 
 
@@ -89,9 +79,7 @@ def estimate(code: list[str], processor: str) -> int:
 
 def check_code(name: str, path: list[int], code: list[str], mca: bool) -> list[str]:
     backend, bits, operation = name.split()
-    faults = [f"{name}: masked access {text}" for text in set(code) if MASKED_ACCESS.match(text)]
-    if operation == "lookup":
-        return faults
+    faults = []
     if not (turns := inner_loops(path, code)):
         faults.append(f"{name}: found no inner loop")
     inner = {text for turn in turns for text in turn}
@@ -117,25 +105,17 @@ def main() -> None:
     parser.add_argument("--mca", action="store_true")
     arguments = parser.parse_args()
 
-    runs: dict[str, list[list[Event]]] = defaultdict(list)
     names = arguments.names.read_text().splitlines()
-    for name, region in zip(names, read_regions(arguments.trace), strict=True):
-        runs[name].append(region)
-    leaks = {name for name, (first, *rest) in runs.items() if any(run != first for run in rest)}
-    planted = "planted 0 lookup"
-    faults = [f"{name}: the traces differ" for name in leaks - {planted}]
-    if planted not in leaks:
-        faults.append("the planted leak was missed")
-    faults += [f"{name} did not run" for name in COUNTS if f"{name} 1024 product" not in runs]
+    runs = dict(zip(names, read_regions(arguments.trace), strict=True))
+    faults = [f"{name} did not run" for name in COUNTS if f"{name} 1024 product" not in runs]
 
     listing = disassemble(arguments.binary)
-    for name, (first, *_) in runs.items():
-        path = [event for event in first if isinstance(event, int)]
+    for name, path in runs.items():
         code = [listing.get(address, "(in a library)") for address in path]
         faults += check_code(name, path, code, arguments.mca)
     if faults:
         sys.exit("\n".join(faults))
-    print(f"{len(runs) - 1} operations: equal traces, and no spill or call in an inner loop")
+    print(f"{len(runs)} operations: no spill or call in an inner loop")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,8 @@ def sources(folder: Path) -> dict[Name, str]:
     found = {}
     for file in folder.rglob("*.rs"):
         name = file.relative_to(folder).with_suffix("").parts
-        text = re.sub(r"//.*", "", file.read_text()).split("#[cfg(test)]\nmod tests {")[0]
+        code = re.sub(r"""//.*|'\\?"'|b?r#".*?"#|"(?:[^"\\]|\\(?s:.))*\"""", "", file.read_text())
+        text = code.split("#[cfg(test)]\nmod tests {")[0]
         if name[-1] != "tests":
             found[name[:-1] if name[-1] in ("lib", "main", "mod") else name] = text
     return found

@@ -30,8 +30,10 @@ impl Modulus {
     /// # Errors
     /// [`Error::ZeroModulus`] or [`Error::ModulusTooLarge`].
     pub fn from_be_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let bytes = strip_to(bytes, MAX_MODULUS_BITS).ok_or(Error::ModulusTooLarge)?;
-        Self::new(&Uint::from_be_bytes(bytes))
+        crate::entry::guarded(|| {
+            let bytes = strip_to(bytes, MAX_MODULUS_BITS).ok_or(Error::ModulusTooLarge)?;
+            Self::new(&Uint::from_be_bytes(bytes))
+        })
     }
 
     #[doc(hidden)]

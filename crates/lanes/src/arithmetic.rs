@@ -96,7 +96,8 @@ impl<C: Columns> InLanes<C> {
                     shape.rows,
                     &mut x[..shape.limbs],
                     &mut folded[..shape.shift() + shape.limbs],
-                )
+                );
+                c.isa().is_a_residue(&mut x[..shape.limbs], Self::LANES, shape.radix, shape.limbs);
             },
         );
     }

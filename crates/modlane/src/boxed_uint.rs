@@ -2,15 +2,20 @@
 
 use crate::{Error, Modulus, Residue, Residues};
 use crypto_bigint::BoxedUint;
-use modlane_core::Uint;
+use modlane_core::{Uint, entry::guarded};
 use zeroize::Zeroizing;
 
 fn bytes(value: &BoxedUint) -> Zeroizing<Box<[u8]>> {
-    Zeroizing::new(value.to_be_bytes())
+    guarded(|| Zeroizing::new(value.to_be_bytes()))
 }
 
 fn boxed(value: &Uint) -> BoxedUint {
-    BoxedUint::from_be_slice_truncated(&Zeroizing::new(value.to_be_bytes()), value.bits() as u32)
+    guarded(|| {
+        BoxedUint::from_be_slice_truncated(
+            &Zeroizing::new(value.to_be_bytes()),
+            value.bits() as u32,
+        )
+    })
 }
 
 impl TryFrom<&BoxedUint> for Modulus {

@@ -64,7 +64,7 @@ impl Modulus {
     ) -> Result<FactoredModulus, Error> {
         let listed: Vec<_> =
             factors.iter().map(|(prime, power)| (prime.as_ref(), *power)).collect();
-        let parts = entry::guarded(|| Parts::new(self, &listed))?;
+        let parts = entry::wiping(|| Parts::new(self, &listed))?;
         for (i, (prime, _)) in listed.iter().enumerate() {
             if !self.engine.is_prime(prime)? {
                 return Err(Error::Factors(FactorError::NotPrime(i)));
@@ -172,14 +172,18 @@ impl Parts {
                 |(x, e): &Job<'_>| Ok((operand(x)?, operand::exponents(e, self.factors.len())?));
             let jobs: Vec<Result<_, Error>> = jobs.iter().map(read).collect();
             let sound: Vec<_> = jobs.iter().flatten().collect();
-            let mut powers = entry::guarded(|| self.powers(&sound)).map(Vec::into_iter);
+            let mut powers = self.powers(&sound).map(Vec::into_iter);
             let result = |job: Result<_, Error>| {
                 let powers = job.and(powers.as_mut().map_err(|error| error.clone()))?;
                 powers.next().flatten().map(|power| power.to_be_bytes()).ok_or(Error::Fault)
             };
             jobs.into_iter().map(result).collect::<Vec<_>>()
         };
-        engine.map(&chunks, run_chunk).into_iter().flatten().collect()
+        engine
+            .map(&chunks, |jobs| entry::wiping(|| run_chunk(jobs)))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// `None` where the check fails.

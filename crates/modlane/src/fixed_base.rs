@@ -1,5 +1,5 @@
 use crate::home::Home;
-use crate::operand::{self, exponent, operand};
+use crate::operand::{self, exponent, guarded_operand};
 use crate::{Engine, Error, MAX_OPERAND_BITS, Modulus, Residue, Residues};
 use modlane_core::group::Operation;
 use modlane_core::{Uint, ladder};
@@ -48,7 +48,7 @@ impl Modulus {
     }
 
     fn tables(&self, base: &[u8], exponent_bits: usize) -> Result<ladder::FixedBase, Error> {
-        let base = operand(base)?;
+        let base = guarded_operand(base)?;
         self.engine.supports(&self.inner)?;
         if exponent_bits > MAX_OPERAND_BITS {
             return Err(Error::ExponentTooLarge);

@@ -1,5 +1,6 @@
 //! The kernel that holds some residues, which they share with all that is computed from them.
 
+use crate::guard::guarded;
 use crate::plan::{Kind, Lengths};
 use crate::threads::{self, Slots};
 use crate::{Error, Modulus};
@@ -65,7 +66,8 @@ impl Home {
         let results = Slots::new(parts);
         threads::for_each(parts, parts, &|i| {
             let part = i * forms / parts..(i + 1) * forms / parts;
-            results.set(i, self.with_group(|group| work(group, part.clone())));
+            let effort = shortest.effort().saturating_mul((jobs / parts) as u64);
+            results.set(i, guarded(effort, || self.with_group(|group| work(group, part.clone()))));
         });
         results.into_results().flatten().collect()
     }
@@ -77,8 +79,9 @@ impl Home {
         if ours.inner.is_clone_of(&theirs.inner) {
             return Ok(ours.engine.is_same(&theirs.engine) && self.row == other.row);
         }
-        let equal = entry::guarded(|| limbs::equal(ours.inner.words(), theirs.inner.words()));
-        let equal = equal.declassify("the caller sees whether the moduli differ");
+        let equal = || limbs::equal(ours.inner.words(), theirs.inner.words());
+        let equal =
+            entry::guarded(|| equal().declassify("the caller sees whether the moduli differ"));
         equal.then_some(false).ok_or(Error::DifferentModuli)
     }
 
@@ -98,8 +101,8 @@ impl Home {
 
     /// Refuses a value that is not below the modulus.
     pub(crate) fn require_canonical(&self, value: &Uint) -> Result<(), Error> {
-        let below = entry::guarded(|| limbs::less(value.words(), self.modulus.inner.words()));
-        let below = below.declassify("an input past the modulus is refused");
+        let below = || limbs::less(value.words(), self.modulus.inner.words());
+        let below = entry::guarded(|| below().declassify("an input past the modulus is refused"));
         below.then_some(()).ok_or(Error::NotBelowModulus)
     }
 }

@@ -49,6 +49,7 @@ mod engine;
 #[cfg(feature = "primes")]
 mod factored;
 mod fixed_base;
+mod guard;
 mod home;
 mod modexp;
 mod modulus;

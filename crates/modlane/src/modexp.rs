@@ -53,8 +53,7 @@ impl Engine {
         let Some(row) = self.kernel_for(modulus, exponent.bits(), 1) else {
             return self.on_numbers(Operation::PowVartime, &job).remove(0);
         };
-        let run =
-            |group: &mut dyn Group| group.run(Operation::PowVartime, &job);
+        let run = |group: &mut dyn Group| group.run(Operation::PowVartime, &job);
         Ok(self.kernel(row).with_group(&modulus.unowned(), run).swap_remove(0))
     }
 }

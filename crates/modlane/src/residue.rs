@@ -1,5 +1,7 @@
+use crate::guard::guarded;
 use crate::home::Home;
-use crate::operand::{exponent, operand};
+use crate::operand::{exponents, guarded_operand};
+use crate::plan::Lengths;
 use crate::{Error, Modulus};
 use modlane_core::group::{Form, Group};
 use modlane_core::sums::Sign;
@@ -37,7 +39,7 @@ impl Modulus {
     /// # Errors
     /// As for [`mul`](Self::mul), or a named backend that takes only whole jobs, as a GPU does.
     pub fn residue(&self, value: &[u8]) -> Result<Residue, Error> {
-        let value = operand(value)?;
+        let value = guarded_operand(value)?;
         Ok(Residue::new(Home::new(self, 1)?, &value))
     }
 
@@ -46,7 +48,7 @@ impl Modulus {
     /// # Errors
     /// [`Error::NotBelowModulus`], and as for `residue`.
     pub fn canonical_residue(&self, value: &[u8]) -> Result<Residue, Error> {
-        let (value, home) = (operand(value)?, Home::new(self, 1)?);
+        let (value, home) = (guarded_operand(value)?, Home::new(self, 1)?);
         home.require_canonical(&value)?;
         Ok(Residue::new(home, &value))
     }
@@ -71,7 +73,7 @@ impl Modulus {
 impl Residue {
     /// The least non-negative value, padded to the modulus's byte length. It is yours to wipe.
     pub fn to_be_bytes(&self) -> Vec<u8> {
-        self.value().to_be_bytes()
+        entry::guarded(|| self.value().to_be_bytes())
     }
 
     /// `self + other`.
@@ -141,11 +143,11 @@ impl Residue {
     /// # Errors
     /// [`Error::NotInvertible`].
     pub fn invert(&self) -> Result<Self, Error> {
-        let value = self.value();
-        let (inverse, exists) =
-            entry::guarded(|| inverse::invert(&value, &self.home.modulus.inner));
-        let exists = exists.declassify("the caller sees whether there is an inverse");
-        exists.then(|| self.with_value(&inverse)).ok_or(Error::NotInvertible)
+        entry::wiping(|| {
+            let (inverse, exists) = inverse::invert(&self.value(), &self.home.modulus.inner);
+            let exists = exists.declassify("the caller sees whether there is an inverse");
+            exists.then(|| self.with_value(&inverse)).ok_or(Error::NotInvertible)
+        })
     }
 
     pub(crate) fn new(home: Arc<Home>, value: &Uint) -> Self {
@@ -173,12 +175,14 @@ impl Residue {
     }
 
     fn power(&self, bytes: &[u8], public: bool) -> Result<Self, Error> {
-        let exponent = exponent(bytes)?;
-        match self.home.powers_in_a_batch(|| vec![self.value()], slice::from_ref(&exponent), public)
-        {
-            Some(powers) => Ok(self.with_value(&powers?[0])),
-            None => Ok(self.map(|group, x| group.power(x, &[&exponent], public))),
-        }
+        let exponent = exponents(&[bytes], 1)?;
+        let effort = Lengths::of_power(self.home.modulus.bits(), exponent[0].bits()).effort();
+        guarded(effort, || {
+            match self.home.powers_in_a_batch(|| vec![self.value()], &exponent, public) {
+                Some(powers) => Ok(self.with_value(&powers?[0])),
+                None => Ok(self.map(|group, x| group.power(x, &[&exponent[0]], public))),
+            }
+        })
     }
 
     /// `other` in this residue's form. It may come from an equal modulus, or another engine.
@@ -195,8 +199,8 @@ impl ConstantTimeEq for Residue {
     fn ct_eq(&self, other: &Self) -> Choice {
         let [a, b] = [self, other].map(Self::value);
         let [m, n] = [self, other].map(|x| x.home.modulus.inner.words());
-        let equal = entry::guarded(|| limbs::equal(a.words(), b.words()) & limbs::equal(m, n));
-        Choice::from(equal.keep(1) as u8)
+        let equal = || limbs::equal(a.words(), b.words()) & limbs::equal(m, n);
+        entry::guarded(|| Choice::from(equal().keep(1) as u8))
     }
 }
 

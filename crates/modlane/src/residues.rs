@@ -1,9 +1,9 @@
 use crate::home::Home;
 use crate::operand::{self, operand};
 use crate::{Error, Modulus, Residue};
-use modlane_core::Uint;
 use modlane_core::group::{Form, Group};
 use modlane_core::sums::Sign;
+use modlane_core::{Uint, entry};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
@@ -53,7 +53,7 @@ impl Modulus {
 }
 
 fn operands(values: &[impl AsRef<[u8]>]) -> Result<Vec<Uint>, Error> {
-    values.iter().map(|value| operand(value.as_ref())).collect()
+    entry::guarded(|| values.iter().map(|value| operand(value.as_ref())).collect())
 }
 
 impl Residues {
@@ -77,7 +77,8 @@ impl Residues {
 
     /// The least non-negative values, padded to the modulus's byte length. They are yours to wipe.
     pub fn to_be_bytes(&self) -> Vec<Vec<u8>> {
-        self.values().iter().map(Uint::to_be_bytes).collect()
+        let values = self.values();
+        entry::guarded(|| values.iter().map(Uint::to_be_bytes).collect())
     }
 
     /// `self + other`.

@@ -3,13 +3,16 @@
 
 use crate::check::Claim;
 use crate::engine::{Engine, WINDOW};
+use crate::guard::guarded;
 use crate::plan::{Call, Class, Kind, Lengths, Place, Task};
 use crate::threads::{self, Slots};
+use modlane_core::arithmetic::is_zero;
 use modlane_core::crt::{self, CrtJob, CrtKey};
 use modlane_core::even::{low_power, low_product};
 #[cfg(modlane_hooks)]
 use modlane_core::faults::{self, Site};
 use modlane_core::group::{Lane, Operation};
+use modlane_core::limbs::{self, Words};
 use modlane_core::{Error, ModExp, Modulus, MulJob, PowJob, Uint, entry};
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -30,10 +33,14 @@ type Operands<'a> = [Cow<'a, Uint>; 2];
 type Job<'a> = (usize, Subject<'a>, Operands<'a>);
 
 /// Some items, ready for a kernel.
+#[derive(Default)]
 pub(crate) struct Encoded<'a> {
     jobs: Vec<Job<'a>>,
     /// For each prime of each private operation.
     blinding: Vec<Uint>,
+    /// For each private operation, 1 if its input was zero, which no blinding changes. The kernels get
+    /// 1 instead, since some processors show by their speed that they work on zeros.
+    zeros: Words,
 }
 
 impl Encoded<'_> {
@@ -91,7 +98,7 @@ impl<'a> Items<'_, 'a> {
 
     pub(crate) fn refuse(&self, place: usize, error: Error) {
         // What is wrong with the item itself comes first.
-        if (self.encode)(place).is_some() {
+        if entry::guarded(|| (self.encode)(place).is_some()) {
             (self.finish)(place, Err(error));
         }
     }
@@ -99,10 +106,13 @@ impl<'a> Items<'_, 'a> {
     pub(crate) fn encoded(&self, places: &[usize]) -> Encoded<'a> {
         let mut jobs = Vec::with_capacity(places.len());
         jobs.extend(places.iter().filter_map(|&i| Some((i, (self.subject)(i), (self.encode)(i)?))));
-        match (self.blind)(&jobs) {
-            Some(blinding) => Encoded { jobs, blinding },
-            None => Encoded { jobs: Vec::new(), blinding: Vec::new() },
+        let Some(blinding) = (self.blind)(&jobs) else { return Encoded::default() };
+        let mut zeros = limbs::zeroed(if blinding.is_empty() { 0 } else { jobs.len() });
+        for (zero, (.., [input, _])) in zeros.iter_mut().zip(&mut jobs) {
+            *zero = is_zero(input).keep(1);
+            *input = Cow::Owned(low_bit_flipped(input, *zero));
         }
+        Encoded { jobs, blinding, zeros }
     }
 
     /// Finishes each item. The result of a private operation must first pass `check`.
@@ -127,6 +137,10 @@ impl<'a> Items<'_, 'a> {
         let mut results = results.into_iter();
         for (i, &(place, ..)) in encoded.jobs.iter().enumerate() {
             let result = results.next().filter(|_| verdicts.as_ref().is_none_or(|holds| holds[i]));
+            let result = match encoded.zeros.get(i) {
+                Some(&zero) => result.map(|power| low_bit_flipped(&power, zero)),
+                None => result,
+            };
             (self.finish)(place, result.ok_or_else(|| error.clone()));
         }
     }
@@ -154,8 +168,7 @@ impl Engine {
             let Some(split) = self.split(modulus) else { return decode(item, result) };
             let [first, second] = encode(item)?;
             let low = if kind(operation) == Kind::Mul { low_product } else { low_power };
-            let join = || split.join(modulus, &result, &low(&first, &second, modulus.bits()));
-            decode(item, entry::guarded(join))
+            decode(item, split.join(modulus, &result, &low(&first, &second, modulus.bits())))
         };
         self.in_windows(operation, items, odd_subject, &encode, None, join_and_decode)
     }
@@ -256,7 +269,10 @@ impl Engine {
         let threads = threads::at_most(planner.useful_threads(&lengths));
         let tasks = planner.plan(&lengths, threads);
         threads::for_each(tasks.len(), threads, &|i| {
-            self.on_cores(items, &tasks[i], &items.encoded(&places[tasks[i].jobs.clone()]));
+            let Task { jobs, longest, .. } = &tasks[i];
+            guarded(longest.effort() * jobs.len() as u64, || {
+                self.on_cores(items, &tasks[i], &items.encoded(&places[jobs.clone()]));
+            });
         });
     }
 
@@ -297,7 +313,8 @@ impl Engine {
             let (halves, slots) =
                 (<[_; 2]>::from(lanes.split_at(task.calls[0].jobs)), Slots::new(2));
             threads::for_each(2, 2, &|i| {
-                slots.set(i, self.calls(Operation::BlindedPow, &task.calls[i..=i], halves[i]));
+                let call = || self.calls(Operation::BlindedPow, &task.calls[i..=i], halves[i]);
+                slots.set(i, entry::wiping(call));
             });
             slots.into_results().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()
         } else {
@@ -325,6 +342,12 @@ impl Engine {
         }
         Ok(results)
     }
+}
+
+fn low_bit_flipped(number: &Uint, bit: u64) -> Uint {
+    let mut words = limbs::resized(number.words(), number.words().len().max(1));
+    words[0] ^= bit;
+    Uint::from_owned(words, number.bits().max(1))
 }
 
 fn kind(operation: Operation<'_>) -> Kind {

@@ -9,7 +9,7 @@ use crate::pace::FEWEST_DEVICE_JOBS;
 use crate::plan::{Kind, Lengths, Planner};
 use crate::run::{Encoded, Items, Subject};
 use crate::threads;
-use modlane_core::{Error, ModExp, Uint};
+use modlane_core::{Error, ModExp, Uint, entry};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -124,7 +124,7 @@ impl Engine {
             self.prepare(device, &classes, threads);
         }
         let queue = Queue { planner, device, threads, classes: &classes, cursor: Mutex::default() };
-        threads::for_each(threads, threads, &|_| self.serve(items, &queue));
+        threads::for_each(threads, threads, &|_| entry::wiping(|| self.serve(items, &queue)));
     }
 
     /// Sorts the items that are admitted. The device waits for this, so it does little for each.
@@ -190,7 +190,7 @@ impl Engine {
                 let (operation, chunk) = (items.operation, encoded.clone());
                 let call = move || {
                     let _until_it_answers = booking;
-                    chunk.on_backend(operation, device)
+                    entry::wiping(|| chunk.on_backend(operation, device))
                 };
                 let answer = if flights.is_empty() && queue.is_empty() {
                     call()

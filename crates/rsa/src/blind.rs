@@ -23,9 +23,9 @@ use crate::operation::{private_batch, release};
 use crate::scheme::{Message, taler};
 use crate::{Engine, Error, Hash, PrivateKey, Pss, PublicKey, Result, Salt, Scheme};
 use modlane::random;
-use modlane_core::Uint;
 use modlane_core::arithmetic::{mul_mod, remainder};
 use modlane_core::inverse::invert;
+use modlane_core::{Uint, entry};
 use sha2::{Digest, Sha256};
 use std::fmt;
 use zeroize::Zeroizing;
@@ -113,11 +113,13 @@ impl Request {
         let (prefix, rest) = prepared.split_at_mut(variant.prefix_len());
         random::fill(prefix)?;
         rest.copy_from_slice(message);
-        let encoded = variant.scheme().encode(key, Message::Whole(&prepared))?;
-        // With 128 bits to spare, the remainder is as good as uniform.
-        let wide = random::secret_numbers([key.bits() + 128].into_iter())?.remove(0);
-        let factor = remainder(&wide, key.numbers.modulus.value());
-        Self::new(key, variant.scheme(), &prepared, &encoded, &factor)
+        entry::wiping(|| {
+            let encoded = variant.scheme().encode(key, Message::Whole(&prepared))?;
+            // With 128 bits to spare, the remainder is as good as uniform.
+            let wide = random::secret_numbers([key.bits() + 128].into_iter())?.remove(0);
+            let factor = remainder(&wide, key.numbers.modulus.value());
+            Self::new(key, variant.scheme(), &prepared, &encoded, &factor)
+        })
     }
 
     /// Blinds a message as GNU Taler does, with a factor that derives from `secret`. That must be
@@ -127,7 +129,7 @@ impl Request {
     /// As for [`rfc9474`](Self::rfc9474).
     #[inline]
     pub fn taler(key: &PublicKey, message: &[u8], secret: &[u8; 32]) -> Result<Self> {
-        Self::taler_with_salt(key, message, secret, taler::BLINDING_SALT)
+        entry::wiping(|| Self::taler_with_salt(key, message, secret, taler::BLINDING_SALT))
     }
 
     #[inline]
@@ -192,7 +194,8 @@ impl Request {
     #[inline]
     pub fn finalize(&self, reply: &[u8]) -> Result<Vec<u8>> {
         let reply = self.key.parse_signature(self.scheme, reply)?;
-        let signature = release(&mul_mod(&reply, &self.inverse, &self.key.numbers.modulus))?;
+        let signature =
+            entry::wiping(|| release(&mul_mod(&reply, &self.inverse, &self.key.numbers.modulus)))?;
         self.key.verify(self.scheme, &self.message, &signature).map(|()| signature)
     }
 }

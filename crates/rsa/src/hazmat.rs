@@ -28,7 +28,7 @@ use zeroize::Zeroizing;
 #[inline]
 pub fn public_op(key: &PublicKey, input: &[u8]) -> Result<Vec<u8>> {
     key.check_unrestricted()?;
-    release(&key.raise(&key.residue(input, true)?)?)
+    modlane_core::entry::wiping(|| release(&key.raise(&key.residue(input, true)?)?))
 }
 
 /// `input ^ d mod n`.

@@ -6,9 +6,9 @@ use crate::hash::Output;
 use crate::operation::{private_batch, release};
 use crate::{Error, Hash, PrivateKey, PublicKey, Result};
 use modlane::random;
-use modlane_core::Uint;
 use modlane_core::mask::Mask;
 use modlane_core::secret::{declassify, declassify_slice};
+use modlane_core::{Uint, entry};
 use zeroize::Zeroizing;
 
 /// The parameters of OAEP encryption.
@@ -140,7 +140,9 @@ impl PublicKey {
     /// [`Error::MessageTooLong`], or as for [`Oaep::max_message_len`].
     #[inline]
     pub fn encrypt(&self, oaep: Oaep<'_>, message: &[u8]) -> Result<Vec<u8>> {
-        oaep.encrypt(self, message, &random::secret_bytes(oaep.hash.output_len())?)
+        entry::wiping(|| {
+            oaep.encrypt(self, message, &random::secret_bytes(oaep.hash.output_len())?)
+        })
     }
 }
 

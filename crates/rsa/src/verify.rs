@@ -44,11 +44,13 @@ impl<'a> VerifyJob<'a> {
     }
 
     pub(crate) fn run(self) -> Result<()> {
-        self.check(&self.key.raise(&self.parse()?)?)?;
-        if self.scheme == Scheme::taler() && !self.is_coprime() {
-            return Err(Error::BadSignature);
-        }
-        Ok(())
+        modlane_core::entry::guarded(|| {
+            self.check(&self.key.raise(&self.parse()?)?)?;
+            if self.scheme == Scheme::taler() && !self.is_coprime() {
+                return Err(Error::BadSignature);
+            }
+            Ok(())
+        })
     }
 
     fn is_coprime(self) -> bool {

@@ -9,7 +9,12 @@ use modlane_core::{Modulus, Uint};
 use modlane_rsa::{Hash, KeyOptions, PrivateKey, Scheme};
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT};
 use modlane_testkit::numbers::{Rng, big, padded, power_of_two, uint};
-use modlane_testkit::{conformance::private, kernels};
+use modlane_testkit::{conformance::cases, conformance::private, kernels};
+
+/// So many, or under emulation a sample.
+fn scaled(count: usize) -> usize {
+    if cases::quick() { count / 25 } else { count }
+}
 
 const PASSING_FAULTS: usize = 9_000;
 const KEY_FAULTS: usize = 1_000;
@@ -26,7 +31,7 @@ fn no_fault_releases_a_wrong_signature() {
         passing_faults(&engine, &key);
         faults_with_known_factors(&engine, &key);
         let harmless = key_faults(&engine, &key);
-        let faults = PASSING_FAULTS + KEY_FAULTS;
+        let faults = scaled(PASSING_FAULTS + KEY_FAULTS);
         println!("{}: 0 of {faults} faults released ({harmless} changed nothing)", engine.name());
     }
 }
@@ -45,7 +50,7 @@ fn passing_faults(engine: &Engine, key: &Key) {
         key.public_key().verify(scheme, message, signature.as_ref().unwrap()).unwrap();
     }
 
-    for _ in 0..PASSING_FAULTS / (BATCH - 2) {
+    for _ in 0..scaled(PASSING_FAULTS) / (BATCH - 2) {
         let spared = rng.word() as usize % BATCH;
         let spared = [spared, (spared + 1 + rng.word() as usize % (BATCH - 1)) % BATCH];
         let hit = (0..BATCH).filter(|job| !spared.contains(job));
@@ -71,7 +76,7 @@ fn faults_with_known_factors(engine: &Engine, key: &Key) {
     // The first is zero modulo the check's prime.
     let bases = [rng.below(2000) * 4_294_967_087u32, rng.below(2048)];
     let jobs = bases.each_ref().map(|x| (x.to_bytes_be(), [77]));
-    for round in 0..300 {
+    for round in 0..scaled(300) {
         let (site, values) =
             [(Site::Half, 4), (Site::Multiplier, 2), (Site::Recombined, 2)][round % 3];
         let fault = Fault { site, skip: rng.word() as usize % values, bit: rng.word() as usize };
@@ -103,7 +108,7 @@ fn key_faults(engine: &Engine, key: &Key) -> usize {
     let input = rng.below(1023);
     let right = input.modpow(&key.private_exponent, &key.modulus);
     let (input, blinding) = (padded(&input, 1024), [(); 2].map(|()| uint(&rng.exactly(512))));
-    let mut keys: Vec<_> = (0..KEY_FAULTS).map(|_| damaged(&sound, &mut rng)).collect();
+    let mut keys: Vec<_> = (0..scaled(KEY_FAULTS)).map(|_| damaged(&sound, &mut rng)).collect();
     keys.push(sound);
 
     let jobs: Vec<_> =
@@ -112,7 +117,7 @@ fn key_faults(engine: &Engine, key: &Key) -> usize {
     assert_eq!(results.pop().map(|sound| big(&sound.unwrap())), Some(right.clone()));
     let released: Vec<_> = results.iter().flatten().map(big).collect();
     assert!(released.iter().all(|result| *result == right), "{}", engine.name());
-    assert!(released.len() < KEY_FAULTS / 20, "the flips do not reach the key");
+    assert!(released.len() <= scaled(KEY_FAULTS) / 20, "the flips do not reach the key");
     released.len()
 }
 

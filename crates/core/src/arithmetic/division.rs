@@ -25,11 +25,13 @@ pub fn divide(a: &Uint, m: &Uint) -> (Uint, Uint) {
         *word = digit(steps + 2 * i + 1) << DIGIT | digit(steps + 2 * i);
     }
     let reciprocal = reciprocal(leading(m.words(), m.bits()).wrapping_add(1));
+    // Opaque, or it is a shift, and vectorised with an instruction that Intel does not list.
+    let scale = core::hint::black_box(1 << DIGIT);
     let mut digits = limbs::zeroed(steps.div_ceil(2));
     for step in (0..steps).rev() {
         let mut low = digit(step);
         for word in rest.iter_mut() {
-            (*word, low) = (*word << DIGIT | low, *word >> DIGIT);
+            (*word, low) = limbs::mac(*word, scale, low, 0);
         }
         // Every rounding is downwards and together they lose less than 2^−27, so this is the
         // true digit or one less.

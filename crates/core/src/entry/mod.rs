@@ -23,3 +23,25 @@ pub fn guarded<R>(work: impl FnOnce() -> R) -> R {
     let _guard = arch::Guard::enter();
     core::hint::black_box(call(core::hint::black_box(work)))
 }
+
+/// How much of the stack below it [`wiping`] clears. An optimised build uses less.
+pub const WIPED_STACK_BYTES: usize = 24 << 10;
+
+/// [`guarded`] for a whole operation, which then wipes the stack that it has used. That takes about
+/// a third of a microsecond.
+#[inline]
+pub fn wiping<R>(work: impl FnOnce() -> R) -> R {
+    struct Wipe;
+    impl Drop for Wipe {
+        #[inline(never)]
+        fn drop(&mut self) {
+            core::hint::black_box(&mut [0u8; WIPED_STACK_BYTES]);
+        }
+    }
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        guarded(work)
+    }
+    let _wipe = Wipe;
+    call(work)
+}

@@ -1,6 +1,8 @@
 #![allow(unsafe_code)]
 
 use core::arch::asm;
+use core::arch::x86_64::{__cpuid, __cpuid_count};
+use once_cell::race::OnceBool;
 
 /// Round to nearest, subnormals kept, every exception masked and every flag already raised.
 /// On some Intel cores any other value makes the latency of `vpmuludq` depend on its operands
@@ -25,6 +27,7 @@ impl Guard {
             asm!("stmxcsr [{}]", "ldmxcsr [{}]",
                 in(reg) &raw mut callers_mxcsr, in(reg) &CONSTANT_TIME_MXCSR, options(nostack));
         }
+        fence();
         Self { callers_mxcsr }
     }
 }
@@ -47,8 +50,32 @@ impl Drop for Guard {
                 );
             }
         }
+        fence();
         // SAFETY: the pointer is to a live `u32`, which holds the state that the caller ran in.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &self.callers_mxcsr, options(nostack)) };
+    }
+}
+
+/// That guidance wants one between each load of MXCSR and the secret work, which must not run in the
+/// other state. Only Intel's cores without `MCDT_NO` have the need.
+#[inline]
+fn fence() {
+    static NEEDED: OnceBool = OnceBool::new();
+    #[allow(unused_unsafe, reason = "older compilers ask for it")]
+    // SAFETY: every x86-64 processor has CPUID. An enclave may not ask, and is not asked.
+    let is_needed = || {
+        cfg!(target_env = "sgx")
+            || unsafe {
+                let (vendor, has_leaf) = (__cpuid(0), |leaf| __cpuid(0).eax >= leaf);
+                let is_exempt = has_leaf(7)
+                    && __cpuid_count(7, 0).eax >= 2
+                    && __cpuid_count(7, 2).edx >> 5 & 1 == 1;
+                vendor.ebx == u32::from_le_bytes(*b"Genu") && !is_exempt
+            }
+    };
+    if NEEDED.get_or_init(is_needed) {
+        // SAFETY: it only waits.
+        unsafe { asm!("lfence", options(nostack, preserves_flags)) };
     }
 }
 

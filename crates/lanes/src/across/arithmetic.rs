@@ -154,7 +154,9 @@ impl<I: Isa, const W: usize> Across<I, W> {
                     fixed.shape.rows,
                     &mut x[BELOW..][..fixed.vectors],
                     &mut folded[..fixed.folded_len().0],
-                )
+                );
+                let Shape { radix, limbs, .. } = fixed.shape;
+                c.isa().is_a_residue(&mut x[BELOW..][..fixed.vectors], W, radix, limbs);
             },
         );
     }

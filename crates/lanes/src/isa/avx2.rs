@@ -65,8 +65,9 @@ impl InstructionSet for Avx2 {
 
     intrinsics! {
         fn equal_halves(a, b) => float(_mm256_cmpeq_epi32(int(a), int(b)));
-        fn and(a, b) => _mm256_and_pd(a, b);
-        fn or(a, b) => _mm256_or_pd(a, b);
+        fn and(a, b) => float(_mm256_and_si256(int(a), int(b)));
+        // The compiler would pick `vorps` and `vandps`, which Intel does not list as constant-time.
+        fn or(a, b) => float(_mm256_add_epi64(int(a), int(b)));
     }
 }
 

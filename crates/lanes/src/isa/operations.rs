@@ -25,6 +25,7 @@ pub trait InstructionSet: Copy + Send + Sync + 'static {
     /// All ones in the 32-bit halves of lanes where `a == b`, and zeros in the others.
     fn equal_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// For lanes with no bit in common.
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 
     /// The lanes of all the vectors, in order.
@@ -42,6 +43,11 @@ pub trait InstructionSet: Copy + Send + Sync + 'static {
         // SAFETY: as for `words`, and any bits are a valid vector.
         unsafe { core::slice::from_raw_parts_mut(vectors.as_mut_ptr().cast(), len) }
     }
+
+    /// Marks numbers of `jobs` jobs whose values are within a residue's bound, and so end within
+    /// `limbs` limbs. Only `tools/bounds` does anything here: see docs/bounds.md.
+    #[inline(always)]
+    fn is_a_residue(self, _x: &mut [Self::Vector], _jobs: usize, _radix: usize, _limbs: usize) {}
 
     /// The same vector, of which the compiler now knows nothing. A mask that has been through
     /// here cannot become a branch or a masked load.

@@ -52,10 +52,16 @@ impl<P: Product> Prepare for OwnProduct<P> {
 }
 
 impl<P: Product> OwnProduct<P> {
+    #[inline(always)]
+    fn is_a_residue(&self, x: &mut [Zmm]) {
+        self.isa.is_a_residue(x, P::LANES, P::RADIX, self.limbs);
+    }
+
     /// Takes values of at most `words` words.
     fn enter_short<'v>(&mut self, values: impl IntoIterator<Item = &'v [u64]>) -> Residue {
         let mut x = pack::<P>(self.isa, self.vectors, values);
         self.product.multiply(&mut x, Some(&self.r_squared));
+        self.is_a_residue(&mut x);
         x
     }
 
@@ -97,10 +103,12 @@ impl<P: Product> ModMul for OwnProduct<P> {
 
     fn mul(&mut self, x: &mut Residue, y: &Residue) {
         self.product.multiply(x, Some(y));
+        self.is_a_residue(x);
     }
 
     fn square(&mut self, x: &mut Residue) {
         self.product.multiply(x, None);
+        self.is_a_residue(x);
     }
 
     fn adder(&self, modulus: &Modulus) -> Option<Adder<Residue>> {

@@ -29,7 +29,7 @@ pub(super) fn rounds(engine: &Engine, candidates: &[Modulus]) -> Result<Vec<Roun
         let base = sum(&remainder(drawn, &less_one), &small(1));
         [Uint::from_words(base.words(), w.bits()), shifted_right(&less_one, 1), less_one]
     };
-    let numbers: Vec<_> = entry::guarded(|| candidates.iter().zip(&drawn).map(numbers).collect());
+    let numbers: Vec<_> = candidates.iter().zip(&drawn).map(numbers).collect();
     let jobs: Vec<_> =
         candidates.iter().zip(&numbers).map(|(w, [x, e, _])| Lane::new(w, x, e)).collect();
     let powers = engine.on_numbers(Operation::Pow, &jobs);
@@ -38,7 +38,7 @@ pub(super) fn rounds(engine: &Engine, candidates: &[Modulus]) -> Result<Vec<Roun
         let is_minus_one = limbs::equal(power.words(), less_one.words());
         Ok(Round { passes: is_one(&power) | is_minus_one, is_minus_one })
     };
-    entry::guarded(|| powers.into_iter().zip(&numbers).map(round).collect())
+    powers.into_iter().zip(&numbers).map(round).collect()
 }
 
 pub(super) fn is_prime(engine: &Engine, w: &Modulus) -> Result<bool, Error> {
@@ -49,12 +49,11 @@ pub(super) fn is_prime(engine: &Engine, w: &Modulus) -> Result<bool, Error> {
     if !verdict(rounds(engine, slice::from_ref(w))?[0].passes) {
         return Ok(false);
     }
-    let both = |a: Round, b: Round| Round {
-        passes: a.passes & b.passes,
-        is_minus_one: a.is_minus_one | b.is_minus_one,
-    };
-    let all = rounds(engine, &vec![w.clone(); ROUNDS])?.into_iter().reduce(both);
-    Ok(all.is_some_and(|all| verdict(all.passes & all.is_minus_one)))
+    let rounds = rounds(engine, &vec![w.clone(); ROUNDS])?;
+    let all_pass = rounds.iter().fold(Mask::from_bit(1), |all, round| all & round.passes);
+    let any_minus_one =
+        rounds.iter().fold(Mask::from_bit(0), |any, round| any | round.is_minus_one);
+    Ok(verdict(all_pass & any_minus_one))
 }
 
 impl Engine {
@@ -74,7 +73,7 @@ impl Engine {
     pub fn is_prime(&self, number: &[u8]) -> Result<bool, Error> {
         match Modulus::from_be_bytes(number) {
             Err(Error::ZeroModulus) => Ok(false),
-            number => is_prime(self, &number?),
+            number => entry::wiping(|| is_prime(self, &number?)),
         }
     }
 }

@@ -3,8 +3,8 @@
 use super::euler::{is_prime, rounds};
 use super::sieve::{PrimeKind, Sieve};
 use crate::{Engine, Error, MAX_MODULUS_BITS, threads};
-use modlane_core::Modulus;
 use modlane_core::arithmetic::shifted_right;
+use modlane_core::{Modulus, entry};
 use std::ops::ControlFlow;
 
 /// Shorter ones could be among the sieve's divisors.
@@ -68,12 +68,13 @@ impl<'a> RsaSearch<'a> {
     /// Tests one batch of candidates.
     pub fn step(&mut self, bits: usize) -> Result<Option<Modulus>, Error> {
         let engine = self.0.engine;
-        self.0.step(bits, |candidate| {
+        let confirm = |candidate: &Modulus| {
             let again = rounds(engine, &vec![candidate.clone(); RSA_ROUNDS])?;
             Ok(again
                 .iter()
                 .all(|round| round.passes.declassify("a rejected candidate is never used")))
-        })
+        };
+        entry::wiping(|| self.0.step(bits, confirm))
     }
 
     /// How many numbers have been drawn.
@@ -123,8 +124,8 @@ impl Engine {
             Ok((!is_safe || is_prime(self, &half()?)?) && is_prime(self, p)?)
         };
         loop {
-            if let Some(prime) = search.step(bits, confirm)? {
-                return Ok(prime.value().to_be_bytes());
+            if let Some(prime) = entry::wiping(|| search.step(bits, confirm))? {
+                return Ok(entry::wiping(|| prime.value().to_be_bytes()));
             } else if progress(search.tested).is_break() {
                 return Err(Error::Cancelled);
             }

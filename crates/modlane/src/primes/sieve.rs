@@ -67,7 +67,7 @@ impl Sieve {
         let mut words = limbs::zeroed(self.len);
         while kept.len() < count {
             let bytes = draw(8 * words.len() * together)?;
-            entry::guarded(|| {
+            entry::wiping(|| {
                 for number in bytes.as_chunks().0.chunks_exact(words.len()) {
                     words
                         .iter_mut()

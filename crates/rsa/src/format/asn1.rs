@@ -131,3 +131,9 @@ fn algorithm_name(oid: ObjectIdentifier) -> String {
     };
     name.into()
 }
+
+/// What follows the first tag and its length.
+pub(super) fn contents(bytes: &[u8]) -> &[u8] {
+    let more = bytes.get(1).map_or(0, |first| first.saturating_sub(0x80));
+    bytes.get(2 + usize::from(more)..).unwrap_or_default()
+}

@@ -46,7 +46,7 @@ pub(super) fn announced_len(head: &[u8]) -> Option<usize> {
 pub(super) fn read(bytes: &[u8]) -> Result<Key> {
     use Tag::{BitString, Integer, OctetString, Sequence};
     // Containers are often in BER, so they are told before any parsing.
-    match contents(bytes) {
+    match asn1::contents(bytes) {
         [0x02, 1, 3, 0x30, ..] => return Err(unread::PKCS12),
         fields if fields.starts_with(PKCS7) => return Err(unread::PKCS7_DER),
         _ => {}
@@ -79,12 +79,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Key> {
         _ => return Err(Error::NoKey),
     };
     Ok(key)
-}
-
-/// What follows the first tag and its length.
-pub(super) fn contents(bytes: &[u8]) -> &[u8] {
-    let more = bytes.get(1).map_or(0, |first| first.saturating_sub(0x80));
-    bytes.get(2 + usize::from(more)..).unwrap_or_default()
 }
 
 /// Up to the first seven.

@@ -34,7 +34,8 @@ impl PrivateKey {
                 PrivateKeyInfoRef::from_der(&der)?.encrypt_with_params(parameters, password)?;
             Ok(key.to_pem("ENCRYPTED PRIVATE KEY", LineEnding::LF)?.to_string())
         };
-        Ok(encrypt().expect("the parameters are valid, and the key is our own DER"))
+        Ok(modlane_core::entry::wiping(encrypt)
+            .expect("the parameters are valid, and the key is our own DER"))
     }
 }
 
@@ -61,7 +62,7 @@ pub(super) fn locked(der: &[u8]) -> Result<Unlock> {
 /// One wrong password in 256 leaves valid padding. It does not also leave the start of a key, so
 /// what has that start is judged as a key.
 pub(super) fn decrypted(der: &[u8], read: fn(&[u8]) -> Result<Parts>) -> Result<Parts> {
-    let starts_as_key = matches!(super::der::contents(der), [0x02, 1, 0 | 1, 0x02 | 0x30, ..]);
+    let starts_as_key = matches!(asn1::contents(der), [0x02, 1, 0 | 1, 0x02 | 0x30, ..]);
     if starts_as_key { read(der) } else { Err(Error::WrongPassword) }
 }
 

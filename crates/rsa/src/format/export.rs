@@ -6,7 +6,7 @@ use super::asn1::{DEFAULT_SALT_LEN, MGF1, PSS};
 use super::text::SecretBytes;
 use crate::key::Usage;
 use crate::{Hash, PrivateKey, Pss, PublicKey};
-use modlane_core::Uint;
+use modlane_core::{Uint, entry::wiping};
 use pkcs1::{OtherPrimeInfo, RsaPrivateKeyRef, RsaPublicKeyRef, UintRef};
 use pkcs8::der::asn1::{Any, BitStringRef, OctetStringRef};
 use pkcs8::der::referenced::OwnedToRef;
@@ -74,13 +74,13 @@ impl PrivateKey {
     /// The key as PKCS#8, not encrypted.
     #[inline]
     pub fn to_der(&self) -> Zeroizing<Vec<u8>> {
-        self.pkcs8().expect(ENCODES).to_bytes()
+        wiping(|| self.pkcs8().expect(ENCODES).to_bytes())
     }
 
     /// The key as PKCS#8 in PEM (`BEGIN PRIVATE KEY`), not encrypted.
     #[inline]
     pub fn to_pem(&self) -> Zeroizing<String> {
-        self.pkcs8().and_then(|der| der.to_pem("PRIVATE KEY", LineEnding::LF)).expect(ENCODES)
+        wiping(|| self.pkcs8()?.to_pem("PRIVATE KEY", LineEnding::LF)).expect(ENCODES)
     }
 
     #[inline]

@@ -137,6 +137,11 @@ impl PrivateKey {
     /// The key as a JWK, not encrypted. A JWK has no place for a restriction to PSS.
     #[inline]
     pub fn to_jwk(&self) -> Zeroizing<String> {
+        modlane_core::entry::wiping(|| self.jwk())
+    }
+
+    #[inline]
+    fn jwk(&self) -> Zeroizing<String> {
         let SecretNumbers { exponent, factors } = self.secret_numbers();
         // n, and each of the three lists, take a third more than the modulus.
         let room = 6 * self.public_key().byte_len() + 2 * exponent.len() + 64 * (2 + factors.len());

@@ -4,6 +4,7 @@ use super::found::Wanted;
 use super::search::search;
 use crate::key::Parts;
 use crate::{Error, KeyOptions, MAX_KEY_FILE_BYTES, PrivateKey, PublicKey, Result};
+use modlane_core::entry;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -46,7 +47,7 @@ fn load(bytes: &[u8], wanted: Wanted, options: &KeyOptions) -> Result<Parts> {
     if bytes.len() > MAX_KEY_FILE_BYTES {
         return Err(Error::KeyFileTooLarge);
     }
-    search(bytes, wanted)?.choose(wanted, options)
+    entry::wiping(|| search(bytes, wanted)?.choose(wanted, options))
 }
 
 impl PrivateKey {

@@ -73,7 +73,7 @@ impl PrivateKey {
                 primes.extend(search.step((bits - primes.len()).div_ceil(count))?);
                 progress(Progress { primes_found: primes.len(), candidates: search.drawn() });
             }
-            if let Some(parts) = entry::guarded(|| assemble(&primes, bits))? {
+            if let Some(parts) = entry::wiping(|| assemble(&primes, bits))? {
                 return Self::from_parts(&parts, options);
             }
         }

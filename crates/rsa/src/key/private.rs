@@ -4,7 +4,7 @@ use crate::{Engine, Error, Result};
 use modlane_core::arithmetic::{is_one, mul_mod, product, remainder, small};
 use modlane_core::crt::{CrtFactor, CrtKey};
 use modlane_core::inverse::invert;
-use modlane_core::{Modulus, Uint, limbs};
+use modlane_core::{Modulus, Uint, entry, limbs};
 use std::fmt;
 use std::sync::Arc;
 
@@ -53,13 +53,17 @@ impl PrivateKey {
         coefficients: &[&[u8]],
         options: &KeyOptions,
     ) -> Result<Self> {
-        let parts = Parts::public(n, e).with_secret(d, primes, exponents, coefficients);
-        Self::from_parts(&parts, options)
+        let parts = || Parts::public(n, e).with_secret(d, primes, exponents, coefficients);
+        Self::from_parts(&entry::wiping(parts), options)
     }
 
     /// Primality is not tested, which would cost many signatures. With a composite factor,
     /// operations fail their check and release nothing.
     pub(crate) fn from_parts(parts: &Parts, options: &KeyOptions) -> Result<Self> {
+        entry::wiping(|| Self::validated(parts, options))
+    }
+
+    fn validated(parts: &Parts, options: &KeyOptions) -> Result<Self> {
         let secret = parts.secret.as_ref().ok_or(Error::NotPrivate)?;
         let public = PublicKey::from_parts(parts, options)?;
         let (n, e) = (&public.numbers.modulus, &public.numbers.exponent);

@@ -15,7 +15,7 @@ use modlane_core::arithmetic::{
 use modlane_core::group::{Lane, Operation};
 use modlane_core::inverse::gcd;
 use modlane_core::portable::Montgomery;
-use modlane_core::{ModMul, Modulus, Uint, entry, limbs};
+use modlane_core::{ModMul, Modulus, Uint, limbs};
 
 /// Each try splits a composite with a chance of one half or more.
 const TRIES: usize = 128;
@@ -110,7 +110,7 @@ impl Search<'_> {
             let base = random::secret_numbers([composite.bits()].into_iter())?.remove(0);
             let job = Lane::new(composite, &base, &self.odd);
             let start = self.engine.on_numbers(Operation::Pow, &[job]).remove(0)?;
-            let root = entry::guarded(|| self.last_before_one(&start, composite))?;
+            let root = self.last_before_one(&start, composite)?;
             let minus_one = limbs::equal(root.words(), composite.value().without_low_bit().words());
             // The chance of this shows at most how the powers of two in p − 1 and q − 1 compare.
             if (is_one(&root) | minus_one)

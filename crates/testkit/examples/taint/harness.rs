@@ -1,4 +1,4 @@
-use crate::{arithmetic, rsa};
+use crate::{arithmetic, planted, rsa};
 use modlane::Engine;
 use modlane_core::secret::memcheck;
 use modlane_testkit::kernels;
@@ -14,40 +14,60 @@ pub struct Harness {
 pub fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let (values_count, backend, cases) = match &arguments[..] {
+    let (option, backends, cases) = match &arguments[..] {
         ["--list"] => return list(),
-        ["--ignore-values", backend, cases @ ..] => (false, *backend, cases),
-        [backend, cases @ ..] => (true, *backend, cases),
-        [] => panic!("usage: taint [--ignore-values] BACKEND CASE..."),
-    };
-    assert!(memcheck::is_running(), "this proves nothing outside valgrind");
-    let engine = if backend == "auto" { Engine::auto() } else { kernels::named(backend) };
-    let harness = Harness { engine, values_count };
-    for &case in cases {
-        let before = memcheck::reports();
-        match case {
-            "arithmetic" => arithmetic::every_shape(&harness),
-            "protocols" => arithmetic::protocols(&harness),
-            "primes" => arithmetic::primes(&harness),
-            "padding" => arithmetic::padding(&harness),
-            "planted" => arithmetic::planted_leaks(&harness),
-            "sign" => rsa::sign(&harness),
-            "keys" => rsa::keys(&harness),
-            "files" => rsa::files(&harness),
-            "generate" => rsa::generate(&harness),
-            "schemes" => rsa::schemes(&harness),
-            "oaep" => rsa::oaep(&harness),
-            "blind" => rsa::blind(&harness),
-            "threads" => rsa::threads(&harness),
-            "text" => arithmetic::text(&harness),
-            _ => panic!("unknown case {case}"),
+        ["--rows"] => return rows(),
+        [option @ ("--ignore-values" | "--one-thread"), backends, cases @ ..] => {
+            (*option, *backends, cases)
         }
-        println!("{backend} {case}: {} reports", memcheck::reports() - before);
+        [backends, cases @ ..] => ("", *backends, cases),
+        [] => panic!("usage: taint [--ignore-values|--one-thread] KERNEL[,KERNEL...] CASE..."),
+    };
+    assert!(memcheck::is_running(), "this proves nothing outside valgrind or the tracer");
+    if option == "--one-thread" {
+        modlane::keep_batches_on_this_thread();
+    }
+    for backend in backends.split(',') {
+        let engine = if backend == "auto" { Engine::auto() } else { kernels::named(backend) };
+        run(backend, &Harness { engine, values_count: option != "--ignore-values" }, cases);
     }
     memcheck::reasons().iter().for_each(|reason| println!("declassified: {reason}"));
 }
 
-/// Valgrind has no AVX-512, so those kernels are left to `tools/check-avx512`.
+fn run(backend: &str, harness: &Harness, cases: &[&str]) {
+    for &case in cases {
+        let before = memcheck::reports();
+        match case {
+            "arithmetic" => arithmetic::every_shape(harness),
+            "protocols" => arithmetic::protocols(harness),
+            "primes" => arithmetic::primes(harness),
+            "padding" => arithmetic::padding(harness),
+            "planted" => planted::for_valgrind(harness),
+            #[cfg(target_arch = "x86_64")]
+            "planted-for-the-tracer" => planted::for_the_tracer(harness),
+            "sign" => rsa::sign(harness),
+            "keys" => rsa::keys(harness),
+            "files" => rsa::files(harness),
+            "generate" => rsa::generate(harness),
+            "schemes" => rsa::schemes(harness),
+            "oaep" => rsa::oaep(harness),
+            "blind" => rsa::blind(harness),
+            "threads" => rsa::threads(harness),
+            "text" => arithmetic::text(harness),
+            _ => panic!("unknown case {case}"),
+        }
+        println!("{backend} {case}: {} reports", memcheck::reports() - before);
+    }
+}
+
+/// Each kernel for this architecture, whether it runs here, and whether it claims vendor timing.
+fn rows() {
+    for row in kernels::rows() {
+        println!("{} {} {}", row.kernel, (row.detection.open)().is_ok(), row.vendor_timing);
+    }
+}
+
+/// Valgrind has no AVX-512, so those kernels are left to `tools/check-trace`.
 fn list() {
     let rows = kernels::rows().filter(|row| !row.detection.needs.contains("AVX-512"));
     rows.for_each(|row| println!("{}", row.kernel));

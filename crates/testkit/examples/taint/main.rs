@@ -1,4 +1,4 @@
-//! `taint [--ignore-values] KERNEL CASE...`: the program that `tools/check-taint` runs.
+//! `taint KERNEL CASE...`: the program that `tools/check-taint` and `tools/check-trace` run.
 //!
 //! It tells valgrind's memcheck that the secrets are uninitialised, so that every branch and
 //! address which depends on one is reported. `taint --list` names the kernels that it can check.
@@ -10,6 +10,8 @@ mod harness;
 #[cfg(modlane_hooks)]
 #[path = "../../../cli/src/number.rs"]
 mod number;
+#[cfg(modlane_hooks)]
+mod planted;
 #[cfg(modlane_hooks)]
 mod rsa;
 

@@ -2,6 +2,7 @@
 //! The library itself taints its blinding factors and its candidates for primes.
 
 use crate::harness::{Harness, secret};
+use base64ct::{Base64, Encoding};
 use modlane_core::secret::memcheck;
 use modlane_rsa::blind::{Request, SigningKey, Variant};
 use modlane_rsa::{Engine, Error, Hash, KeyOptions, Oaep, PrivateKey, Scheme, hazmat};
@@ -89,11 +90,15 @@ pub fn files(harness: &Harness) {
     let unwrapped = lines[1..lines.len() - 1].iter().flat_map(|line| &line[..line.len() - 1]);
     let variable = Vec::from_iter(b"PORT=80\nKEY=".iter().chain(unwrapped).copied());
 
-    let (jwk, mut bind) = (key.to_jwk(), b"Private-key-format: v1.3\n".to_vec());
-    for (member, label) in [("n", "Modulus"), ("e", "PublicExponent"), ("d", "PrivateExponent")] {
-        let (_, value) = jwk.split_once(&format!(r#""{member}":""#)).unwrap();
-        let mut digits = Vec::from(value.split_once('"').unwrap().0);
-        if member == "d" {
+    let mut bind = b"Private-key-format: v1.3\n".to_vec();
+    let fields = [
+        ("Modulus", numbers.modulus.clone()),
+        ("PublicExponent", PUBLIC_EXPONENT.into()),
+        ("PrivateExponent", numbers.private_exponent.clone()),
+    ];
+    for (label, number) in fields {
+        let mut digits = Base64::encode_string(&number.to_bytes_be()).into_bytes();
+        if label == "PrivateExponent" {
             taint_digits(&mut digits[..160]);
         }
         bind.extend([label.as_bytes(), b": ", &digits, b"\n"].concat());

@@ -1,12 +1,14 @@
-//! No secret stays in freed memory, and `Debug` shows none.
+//! No secret stays in freed memory or on the stack, and `Debug` shows none.
 
 use crate::{differences, engines, options, private_key, record};
 use modlane::{Engine, Modulus, PowJob, PrimeKind};
+use modlane_core::entry::guarded;
 use modlane_rsa::{Hash, Oaep, PrivateKey, Scheme, hazmat};
-use modlane_testkit::kernels;
+use modlane_testkit::conformance::cases::quick;
 use modlane_testkit::keys::{Key, PUBLIC_EXPONENT, prime};
 use modlane_testkit::numbers::Rng;
 use modlane_testkit::workload::{PrivateWorkload, Workload};
+use modlane_testkit::{arena, kernels};
 use num_bigint::BigUint;
 use std::collections::HashSet;
 use std::hint::black_box;
@@ -19,7 +21,7 @@ fn traces<W: Sync>(secrets: [&W; 2], run: impl Fn(&W) + Sync) -> Vec<usize> {
     // One thread runs both, since blocks may hold addresses on its stack.
     let [a, b] = pool.install(|| {
         run(secrets[0]);
-        secrets.map(|secret| modlane_testkit::arena::record(|| run(secret)).freed)
+        secrets.map(|secret| arena::record(|| run(secret)).freed)
     });
     differences(&a, &b)
 }
@@ -71,6 +73,78 @@ fn a_planted_copy_is_found_by_comparing() {
     assert!(!left.is_empty());
     let as_doubles = |secrets: &Workload| vec![f64::from(secrets.exponent().words()[0] as u16); 4];
     assert!(!traces([&a, &b], |secrets| drop(black_box(as_doubles(secrets)))).is_empty());
+}
+
+/// The stack below this call as `run` leaves it, where it was all zeros before.
+#[inline(never)]
+#[allow(unsafe_code)]
+fn stack_after(run: &dyn Fn()) -> Vec<u8> {
+    const BYTES: usize = 256 << 10;
+    #[inline(never)]
+    fn clear() -> usize {
+        black_box(&mut [0u8; BYTES]).as_ptr().expose_provenance()
+    }
+    let (mut copy, start) = (vec![0; BYTES], clear());
+    black_box(run)();
+    // The calls of this loop use the top of it again.
+    for (i, byte) in copy[..BYTES - 512].iter_mut().enumerate() {
+        // SAFETY: not by the language's rules, but this is the thread's own stack, and is mapped.
+        *byte = unsafe { std::ptr::with_exposed_provenance::<u8>(start + i).read_volatile() };
+    }
+    copy
+}
+
+/// As [`traces`], for the stack. Each secret is copied before the run.
+fn stack_traces<W: Sync>(
+    secrets: [&W; 2],
+    copy: fn(&W) -> W,
+    run: impl Fn(&W) + Sync,
+) -> Vec<usize> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let image = |secret| {
+        let mut image = Vec::with_capacity(1 << 20);
+        arena::record(|| {
+            let secret = copy(secret);
+            image.extend(stack_after(&|| run(&secret)));
+        });
+        image
+    };
+    let [a, b] = pool.install(|| {
+        run(secrets[0]);
+        secrets.map(image)
+    });
+    differences(&a, &b)
+}
+
+#[test]
+fn what_a_private_operation_leaves_on_the_stack_does_not_depend_on_secrets() {
+    let [a, b] = [1, 2].map(|seed| PrivateWorkload::new(if quick() { 512 } else { 1024 }, seed));
+    for engine in engines() {
+        let left =
+            stack_traces([&a, &b], PrivateWorkload::unprepared, |secrets| secrets.run(&engine));
+        assert_eq!(left, [0usize; 0], "{}", engine.name());
+    }
+    let planted = |secret: &u64| guarded(|| _ = black_box([[*secret; 4]; 100]));
+    assert!(!stack_traces([&1, &2], Clone::clone, planted).is_empty());
+}
+
+#[test]
+fn loading_and_decrypting_leave_no_secret_on_the_stack() {
+    let (numbers, oaep, message) =
+        (Key::rsa_1024(), Oaep::new(Hash::Sha256), Rng::new(1).bytes(60));
+    let (key, mut needles) = (private_key(&numbers, &Engine::auto()), Needles::new(&numbers));
+    needles.add(&message);
+    let (der, options) = (key.to_der(), options(&Engine::auto()));
+    let ciphertext = key.public_key().encrypt(oaep, &message).unwrap();
+    let steps: [&dyn Fn(); 4] = [
+        &|| drop(PrivateKey::from_bytes_with(&der, &options).unwrap()),
+        &|| drop(key.to_der()),
+        &|| drop(key.public_key().encrypt(oaep, &message).unwrap()),
+        &|| drop(key.decrypt(oaep, &ciphertext).unwrap()),
+    ];
+    assert_eq!(steps.map(|step| needles.count_in(&stack_after(step))), [0; 4]);
+    let planted = || _ = black_box([<[u8; 60]>::try_from(&message[..]).unwrap(); 40]);
+    assert!(needles.count_in(&stack_after(&planted)) > 0);
 }
 
 /// Every eight bytes of a key's secrets, in both byte orders.

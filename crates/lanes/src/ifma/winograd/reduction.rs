@@ -7,7 +7,7 @@
 //! Digits go in pairs: `x0·c0 + x1·c1 = (x0 + c1)(x1 + c0) − x0·x1 − c0·c1`. The last term is a
 //! constant of each column, and the middle one is the same for a whole block.
 
-use super::sums::{Block, Sum, WIDTH, each, limb};
+use super::sums::{Block, RADIX, Sum, WIDTH, each, limb};
 use crate::isa::InstructionSet;
 use crate::isa::avx512::{Avx512Ifma, Zmm};
 use crate::own_product::{Residue, zeroed};
@@ -63,6 +63,7 @@ impl Constants<Residue> {
                 own.last_rows[WIDTH * column + row] = value;
             }
             own.reducer(limbs).divide_by_radix(&mut power);
+            isa.is_a_residue(&mut power, 8, RADIX, limbs);
         }
         own.factor[PADDING..][..limbs].copy_from_slice(&power);
 

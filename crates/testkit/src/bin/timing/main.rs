@@ -7,6 +7,7 @@
 //! ```
 //!
 //! `RUNS` is the least count for each class. `MODLANE_TEST_BACKENDS` chooses kernels.
+//! `PLANTED_CYCLES` is the delay that must be found, and so the least difference that a pass rules out.
 //! Exit 1: a class differs from random operands. Exit 3: too noisy to find the planted leak.
 
 mod operations;
@@ -30,7 +31,10 @@ const POOL: usize = 512;
 const BLOCK: usize = 256;
 
 /// Dependent multiplications, of three cycles each, in the planted leak.
-const PLANTED_STEPS: u64 = 33;
+fn planted_steps() -> u64 {
+    std::env::var("PLANTED_CYCLES").map_or(100, |cycles| cycles.parse().expect("a count of cycles"))
+        / 3
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -92,7 +96,7 @@ fn measure(
     let (bits, stride) = (operation.operand_bits(), pools[0][0].len());
     let (mut rng, mut counts) = (Rng::new(std::process::id().into()), [0; Class::ALL.len()]);
     let mut runs = Vec::with_capacity(count * (Class::ALL.len() + 1));
-    let mut block = vec![0; BLOCK * stride];
+    let (mut block, steps) = (vec![0; BLOCK * stride], planted_steps());
     while counts.iter().any(|&done| done < count) {
         // Where an operand lies, and what ran just before, must not depend on its class.
         let classes = [(); BLOCK].map(|()| rng.word() as usize % Class::ALL.len());
@@ -100,7 +104,7 @@ fn measure(
             slot.copy_from_slice(&pools[class][rng.word() as usize % POOL]);
             counts[class] += 1;
         }
-        let delays = classes.map(|c| PLANTED_STEPS * u64::from(Class::ALL[c] == Class::Planted));
+        let delays = classes.map(|c| steps * u64::from(Class::ALL[c] == Class::Planted));
         for ((slot, class), delay) in block.chunks_exact(stride).zip(classes).zip(delays) {
             let (first, second) = slot.split_at(bits[0].div_ceil(64));
             let operands = [Uint::from_words(first, bits[0]), Uint::from_words(second, bits[1])];

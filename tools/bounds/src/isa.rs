@@ -1,0 +1,189 @@
+//! The instruction sets, on ranges. Only the methods that the kernels call are here.
+
+pub use crate::operations::{AcrossOps, FloatOps, InstructionSet, IntOps, MAX_LANES};
+
+use core::array::from_fn;
+use machine::Instruction::{self, *};
+
+/// `N` lanes.
+#[derive(Clone, Copy)]
+pub struct Ranges<const N: usize>;
+
+pub mod avx2 {
+    pub type Avx2 = super::Ranges<4>;
+}
+
+pub mod avx512 {
+    pub type Avx512 = super::Ranges<8>;
+    pub type Zmm = [u64; 8];
+    pub use super::Ifma as Avx512Ifma;
+}
+
+fn on<const N: usize>(
+    instruction: Instruction,
+    a: &[u64; N],
+    b: &[u64; N],
+    c: &[u64; N],
+) -> [u64; N] {
+    let mut results = [0; N];
+    machine::execute(instruction, &mut results, [a, b, c]);
+    results
+}
+
+macro_rules! instruction_set {
+    ([$($generics:tt)*] $token:ty, $lanes:expr, $value:expr) => {
+        impl<$($generics)*> InstructionSet for $token {
+            const LANES: usize = $lanes;
+            type Vector = [u64; $lanes];
+
+            fn detect() -> Option<Self> {
+                Some($value)
+            }
+
+            fn enable<R>(self, work: impl FnOnce() -> R) -> R {
+                work()
+            }
+
+            fn splat(self, bits: u64) -> Self::Vector {
+                [bits; $lanes]
+            }
+
+            fn load(self, lanes: &[u64; MAX_LANES]) -> Self::Vector {
+                from_fn(|i| lanes[i])
+            }
+
+            fn store(self, vector: Self::Vector) -> [u64; MAX_LANES] {
+                from_fn(|i| vector.get(i).copied().unwrap_or(0))
+            }
+
+            fn equal_halves(self, _: Self::Vector, _: Self::Vector) -> Self::Vector {
+                unimplemented!("a look-up only copies")
+            }
+
+            fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+                on(And, &a, &b, &b)
+            }
+
+            fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+                on(Import, &a, &b, &b)
+            }
+
+            fn is_a_residue(self, x: &mut [Self::Vector], jobs: usize, radix: usize, limbs: usize) {
+                machine::residue(x.as_flattened_mut(), jobs, radix, limbs);
+            }
+        }
+    };
+}
+instruction_set!([const N: usize] Ranges<N>, N, Ranges);
+instruction_set!([] Ifma, 8, Ifma);
+
+impl<const N: usize> AcrossOps for Ranges<N> {
+    fn raise<const W: usize>(self, below: [u64; N], vector: [u64; N]) -> [u64; N] {
+        from_fn(|i| if i < W { below[N - W + i] } else { vector[i - W] })
+    }
+
+    fn spread<const W: usize>(self, limb: &[u64; W]) -> [u64; N] {
+        from_fn(|i| limb[i % W])
+    }
+}
+
+impl<const N: usize> FloatOps for Ranges<N> {
+    fn fadd(self, a: [u64; N], b: [u64; N]) -> [u64; N] {
+        on(FloatSum { sign: 1 }, &a, &b, &b)
+    }
+
+    fn fsub(self, a: [u64; N], b: [u64; N]) -> [u64; N] {
+        on(FloatSum { sign: -1 }, &a, &b, &b)
+    }
+
+    fn fma(self, a: [u64; N], b: [u64; N], c: [u64; N]) -> [u64; N] {
+        on(Fma, &a, &b, &c)
+    }
+}
+
+impl IntOps for Ranges<4> {
+    fn add(self, a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
+        on(Add, &a, &b, &b)
+    }
+
+    fn mul32(self, a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
+        on(Mul32, &a, &b, &b)
+    }
+
+    fn shift_right(self, a: [u64; 4], bits: [u64; 4]) -> [u64; 4] {
+        on(ShiftRight { signed: false }, &a, &bits, &bits)
+    }
+}
+
+type Zmm = avx512::Zmm;
+
+impl Ranges<8> {
+    pub fn add(self, a: Zmm, b: Zmm) -> Zmm {
+        on(Add, &a, &b, &b)
+    }
+
+    pub fn sub(self, a: Zmm, b: Zmm) -> Zmm {
+        on(Sub, &a, &b, &b)
+    }
+
+    pub fn shift_right(self, a: Zmm, bits: usize) -> Zmm {
+        on(ShiftRight { signed: false }, &a, &[bits as u64; 8], &a)
+    }
+
+    pub fn shift_right_signed(self, a: Zmm, bits: usize) -> Zmm {
+        on(ShiftRight { signed: true }, &a, &[bits as u64; 8], &a)
+    }
+
+    pub fn lanes_less(self, mask: Zmm, a: Zmm) -> u8 {
+        on(FindCarries, &mask, &a, &a);
+        0
+    }
+
+    pub fn lanes_equal(self, _: Zmm, _: Zmm) -> u8 {
+        0
+    }
+
+    pub fn add_in_lanes(self, _: u8, a: Zmm, one: Zmm) -> Zmm {
+        assert_eq!(one, [1; 8]);
+        on(TakeCarries, &a, &a, &a)
+    }
+
+    pub fn permute(self, low: Zmm, high: Zmm, indices: [u64; 8]) -> Zmm {
+        indices.map(|i| [low, high].as_flattened()[i as usize])
+    }
+
+    pub fn reload(self, vector: &Zmm) -> Zmm {
+        *vector
+    }
+
+    pub fn put(self, place: &mut Zmm, vector: Zmm) {
+        *place = vector;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Ifma;
+
+impl core::ops::Deref for Ifma {
+    type Target = Ranges<8>;
+
+    fn deref(&self) -> &Ranges<8> {
+        &Ranges
+    }
+}
+
+impl From<Ifma> for Ranges<8> {
+    fn from(_: Ifma) -> Self {
+        Self
+    }
+}
+
+impl Ifma {
+    pub fn add_low_product(self, sum: Zmm, _: Zmm, _: Zmm) -> Zmm {
+        on(AddLowProduct, &sum, &sum, &sum)
+    }
+
+    pub fn add_high_product(self, sum: Zmm, a: Zmm, b: Zmm) -> Zmm {
+        on(AddHighProduct, &sum, &a, &b)
+    }
+}

@@ -1,0 +1,128 @@
+//! The program's registers, and the way between its code and ours.
+
+use iced_x86::{ConditionCode, Register};
+use std::arch::{asm, global_asm};
+use std::mem::offset_of;
+
+pub const RAX: usize = 0;
+pub const RCX: usize = 1;
+pub const RDX: usize = 2;
+pub const RSP: usize = 4;
+pub const RSI: usize = 6;
+pub const RDI: usize = 7;
+
+const STACK_BYTES: usize = 8 << 20;
+
+#[repr(C, align(64))]
+pub struct Machine {
+    /// The area of `xsave`, for all up to AVX-512.
+    vectors: [u32; 1024],
+    pub registers: [u64; 16],
+    flags: u64,
+    pub ip: u64,
+    our_stack: u64,
+    code: u64,
+}
+
+static mut MACHINE: Machine =
+    Machine { vectors: [0; _], registers: [0; _], flags: 0, ip: 0, our_stack: 0, code: 0 };
+static mut STACK: [u128; STACK_BYTES / 16] = [0; _];
+
+unsafe extern "C" {
+    fn tracer_take_over();
+    fn tracer_enter(machine: *mut Machine);
+    /// Where each piece of copied code jumps when it is done.
+    pub fn tracer_leave();
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: unsafe extern "C" fn() = tracer_take_over;
+
+extern "C" fn start(machine: &mut Machine) -> ! {
+    machine.ip = crate::memory::read(machine.registers[RSP]);
+    machine.registers[RSP] += 8;
+    crate::run(machine)
+}
+
+global_asm!(
+    ".macro each_register what",
+    ".set place, {registers}",
+    ".irp register, rax,rcx,rdx,rbx,rsp,rbp,rsi,rdi,r8,r9,r10,r11,r12,r13,r14,r15",
+    ".if \\what", "mov \\register, [rip + {machine} + place]",
+    ".else", "mov [rip + {machine} + place], \\register", ".endif",
+    ".set place, place + 8",
+    ".endr",
+    ".endm",
+    ".macro vectors instruction", "mov eax, 0xe7", "xor edx, edx", "\\instruction [rip + {machine}]", ".endm",
+    ".hidden tracer_take_over, tracer_enter, tracer_leave",
+    ".globl tracer_take_over, tracer_enter, tracer_leave",
+    "tracer_take_over:",
+    "each_register 0",
+    "vectors xsave",
+    "lea rsp, [rip + {stack} + {stack_bytes}]",
+    "lea rdi, [rip + {machine}]",
+    "call {start}",
+    "tracer_enter:",
+    ".irp register, rbx,rbp,r12,r13,r14,r15", "push \\register", ".endr",
+    "mov [rip + {machine} + {our_stack}], rsp",
+    "vectors xrstor",
+    "push qword ptr [rip + {machine} + {flags}]",
+    "popfq",
+    "each_register 1",
+    "jmp qword ptr [rip + {machine} + {code}]",
+    "tracer_leave:",
+    "each_register 0",
+    "mov rsp, [rip + {machine} + {our_stack}]",
+    "pushfq",
+    "pop qword ptr [rip + {machine} + {flags}]",
+    "vectors xsave",
+    "vzeroupper",
+    ".irp register, r15,r14,r13,r12,rbp,rbx", "pop \\register", ".endr",
+    "ret",
+    machine = sym MACHINE,
+    stack = sym STACK,
+    start = sym start,
+    stack_bytes = const STACK_BYTES,
+    registers = const offset_of!(Machine, registers),
+    flags = const offset_of!(Machine, flags),
+    our_stack = const offset_of!(Machine, our_stack),
+    code = const offset_of!(Machine, code),
+);
+
+impl Machine {
+    pub fn execute(&mut self, code: u64) {
+        self.code = code;
+        // SAFETY: `code` is a copy of the program's next instructions, and runs on its registers.
+        unsafe { tracer_enter(self) }
+    }
+
+    pub fn mxcsr(&self) -> u32 {
+        self.vectors[6]
+    }
+
+    /// That of a register in an address.
+    pub fn value(&self, register: Register) -> u64 {
+        match register {
+            Register::FS => {
+                let base;
+                // SAFETY: the first word of a thread's block is its own address.
+                unsafe { asm!("mov {}, fs:0", out(reg) base) };
+                base
+            }
+            _ if register.is_gpr64() => self.registers[register.number()],
+            _ if register.is_segment_register() || register == Register::None => 0,
+            _ => panic!("an address has {register:?}"),
+        }
+    }
+
+    pub fn holds(&self, condition: ConditionCode) -> bool {
+        let [carry, parity, zero, sign, overflow] =
+            [0, 2, 6, 7, 11].map(|bit| self.flags >> bit & 1 == 1);
+        // The codes come in pairs, of which the second is the opposite of the first.
+        let code = condition as usize - ConditionCode::o as usize;
+        let less = sign != overflow;
+        [overflow, carry, zero, carry || zero, sign, parity, less, less || zero][code / 2]
+            != (code % 2 == 1)
+    }
+}

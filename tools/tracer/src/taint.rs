@@ -1,0 +1,139 @@
+//! Which bytes are secret, and what must not be done with them.
+
+use crate::effect::{Effect, Flow, Place, REGISTERS, VECTORS};
+use crate::machine::{Machine, RAX, RCX, RDI, RSI, RSP};
+use crate::memory::{Shadow, first};
+use crate::report::{Leak, Reports};
+use iced_x86::{Mnemonic::*, UsedMemory};
+
+/// How far from its pointer the stack reaches.
+const STACK_BYTES: u64 = 8 << 20;
+
+pub struct Taint {
+    registers: [u64; REGISTERS],
+    flags: u32,
+    pub shadow: Shadow,
+    pub is_guarded: bool,
+    pub reports: Reports,
+}
+
+fn address(used: &UsedMemory, machine: &Machine) -> u64 {
+    let index = machine.value(used.index()).wrapping_mul(used.scale().into());
+    let start = machine.value(used.segment()).wrapping_add(machine.value(used.base()));
+    start.wrapping_add(index).wrapping_add(used.displacement())
+}
+
+impl Taint {
+    pub fn new() -> Self {
+        Self {
+            registers: [0; _],
+            flags: 0,
+            shadow: Shadow::new(),
+            is_guarded: false,
+            reports: Reports::new(),
+        }
+    }
+
+    fn get(&self, place: &Place, machine: &Machine) -> u64 {
+        match place {
+            Place::Register { index, offset, len } => {
+                self.registers[*index] >> offset & first(*len)
+            }
+            Place::Memory(used) => {
+                self.shadow.get(address(used, machine), used.memory_size().size() as u64)
+            }
+        }
+    }
+
+    fn set(&mut self, place: &Place, machine: &Machine, secret: u64) {
+        match place {
+            Place::Register { index, offset, len } => {
+                let register = &mut self.registers[*index];
+                *register ^= (*register ^ secret << offset) & first(*len) << offset;
+            }
+            Place::Memory(used) => {
+                self.shadow.set(address(used, machine), used.memory_size().size() as u64, secret)
+            }
+        }
+    }
+
+    fn addresses_by_a_secret(&self, effect: &Effect) -> bool {
+        let mut left = effect.addressing;
+        while left != 0 && self.registers[left.trailing_zeros() as usize] == 0 {
+            left &= left - 1;
+        }
+        left != 0
+    }
+
+    pub fn reads_a_secret(&self, effect: &Effect, machine: &Machine) -> bool {
+        self.flags & effect.flags_read != 0
+            || self.addresses_by_a_secret(effect)
+            || effect.sources.iter().any(|place| self.get(place, machine) != 0)
+    }
+
+    /// For an instruction that has yet to run. The registers of its addresses are as they will be.
+    pub fn apply(&mut self, effect: &Effect, machine: &Machine) {
+        if self.addresses_by_a_secret(effect) {
+            self.reports.add(Leak::Address, effect);
+        }
+        if effect.mask.is_some_and(|mask| self.registers[mask] != 0) {
+            self.reports.add(Leak::Mask, effect);
+        }
+        let sources = || effect.sources.iter().fold(0, |all, place| all | self.get(place, machine));
+        let secret = match effect.flow {
+            Flow::ClearUpperHalves => {
+                return self.registers[VECTORS..][..16].iter_mut().for_each(|r| *r &= first(16));
+            }
+            Flow::Repeated(size) => return self.repeat(effect, machine, size),
+            Flow::Copy(len) | Flow::Bytewise(len) => sources() & first(len),
+            _ if self.flags & effect.flags_read != 0 => !0,
+            Flow::Conditional(code) => {
+                self.get(&effect.sources[usize::from(machine.holds(code))], machine)
+            }
+            Flow::Mixed if sources() != 0 => !0,
+            Flow::Mixed => 0,
+        };
+        self.flags &= !effect.flags_replaced;
+        if secret != 0 {
+            self.flags |= effect.flags_computed;
+            self.touch(effect, machine);
+        }
+        effect.results.iter().for_each(|place| self.set(place, machine, secret));
+    }
+
+    fn touch(&mut self, effect: &Effect, machine: &Machine) {
+        self.reports.note(effect);
+        if matches!(
+            effect.mnemonic,
+            Div | Idiv | Divsd | Divpd | Vdivsd | Vdivpd | Divss | Divps | Vdivss | Vdivps
+        ) {
+            self.reports.add(Leak::Division, effect);
+        }
+        // Saved registers and the padding of structs carry scraps around the stack, in any state.
+        let is_on_heap = |place: &Place| matches!(place, Place::Memory(used) if address(used, machine).abs_diff(machine.registers[RSP]) > STACK_BYTES);
+        if !self.is_guarded
+            && (!matches!(effect.flow, Flow::Copy(_)) || effect.sources.iter().any(is_on_heap))
+        {
+            self.reports.add(Leak::Unguarded, effect);
+        }
+    }
+
+    /// Forwards, as the ABI has it.
+    fn repeat(&mut self, effect: &Effect, machine: &Machine, size: u64) {
+        let [to, from, count] = [RDI, RSI, RCX].map(|register| machine.registers[register]);
+        if matches!(effect.mnemonic, Stosb | Stosq) {
+            return self.shadow.fill(to, count * size, self.registers[RAX] & first(size) != 0);
+        }
+        for done in (0..count * size).step_by(64) {
+            let len = 64.min(count * size - done);
+            self.shadow.set(to + done, len, self.shadow.get(from + done, len));
+        }
+    }
+
+    /// For a block that is being freed. The allocator branches on what its caller has left there.
+    pub fn forget_block(&mut self, start: u64) {
+        // SAFETY: the program passes this pointer to `free`, and asking only reads its header.
+        let len = unsafe { libc::malloc_usable_size(start as _) };
+        self.shadow.fill(start, len as u64, false);
+    }
+}
