@@ -80,9 +80,7 @@ fn prove<K: Kernel + std::panic::RefUnwindSafe>(
     let (mut operations, mut count) = (0, 0);
     for (i, &(bits, radix)) in lengths.iter().enumerate() {
         let is_first_to_take = |size| bits >= size && (i == 0 || lengths[i - 1].0 < size);
-        if i % step == 0
-            || [1024, 1536, 2048, 3072, 4096].into_iter().any(is_first_to_take)
-        {
+        if i % step == 0 || [1024, 1536, 2048, 3072, 4096].into_iter().any(is_first_to_take) {
             let Ok(done) = catch_unwind(|| run(&kernel, kind, bits, radix)) else {
                 println!("{}: FAILED at {bits} bits", K::NAME);
                 return false;
