@@ -4,8 +4,7 @@ use crate::gmp::Integer;
 use crate::race::Race;
 use crate::{engine, random_odd};
 use crypto_bigint::BoxedUint;
-use modlane::primes::Sieve;
-use modlane::{Engine, Error, Modulus, PowJob, PrimeKind};
+use modlane::{Engine, Error, Modulus, PowJob, PrimeKind, Sieve};
 use std::ops::ControlFlow;
 
 pub const TERMS: usize = 1000;

@@ -57,6 +57,8 @@ mod operand;
 mod operators;
 mod pace;
 mod plan;
+#[cfg(feature = "primes")]
+mod primes;
 mod residue;
 mod residues;
 mod run;
@@ -65,9 +67,6 @@ mod threads;
 
 #[doc(hidden)]
 pub mod costs;
-#[cfg(feature = "primes")]
-#[doc(hidden)]
-pub mod primes;
 #[cfg(feature = "primes")]
 #[doc(hidden)]
 pub mod random;
@@ -83,6 +82,9 @@ pub use engine::Engine;
 pub use fixed_base::{FixedBase, FixedBases};
 pub use modlane_core::{DeviceError, Error, FactorError, MAX_MODULUS_BITS, MAX_OPERAND_BITS};
 pub use modulus::Modulus;
+#[cfg(feature = "primes")]
+#[doc(hidden)]
+pub use primes::{RsaSearch, Sieve};
 pub use residue::Residue;
 pub use residues::Residues;
 pub use subtle;
@@ -93,5 +95,4 @@ pub use {
     threads::{available_threads, keep_batches_on_this_thread},
 };
 #[cfg(feature = "primes")]
-#[doc(inline)]
 pub use {factored::FactoredModulus, primes::PrimeKind};

@@ -1,7 +1,7 @@
 #![allow(unsafe_code)]
 
 use core::arch::asm;
-use core::arch::x86_64::{__cpuid, __cpuid_count};
+use core::arch::x86_64::__cpuid_count;
 use once_cell::race::OnceBool;
 
 /// Round to nearest, subnormals kept, every exception masked and every flag already raised.
@@ -62,17 +62,12 @@ impl Drop for Guard {
 fn fence() {
     static NEEDED: OnceBool = OnceBool::new();
     #[allow(unused_unsafe, reason = "older compilers ask for it")]
-    // SAFETY: every x86-64 processor has CPUID. An enclave may not ask, and is not asked.
-    let is_needed = || {
-        cfg!(target_env = "sgx")
-            || unsafe {
-                let (vendor, has_leaf) = (__cpuid(0), |leaf| __cpuid(0).eax >= leaf);
-                let is_exempt = has_leaf(7)
-                    && __cpuid_count(7, 0).eax >= 2
-                    && __cpuid_count(7, 2).edx >> 5 & 1 == 1;
-                vendor.ebx == u32::from_le_bytes(*b"Genu") && !is_exempt
-            }
-    };
+    // SAFETY: every x86-64 processor has CPUID.
+    let ask = |leaf, part| unsafe { __cpuid_count(leaf, part) };
+    let is_exempt = || ask(0, 0).eax >= 7 && ask(7, 0).eax >= 2 && ask(7, 2).edx >> 5 & 1 == 1;
+    let is_intel = || ask(0, 0).ebx == u32::from_le_bytes(*b"Genu");
+    // An enclave may not ask.
+    let is_needed = || cfg!(target_env = "sgx") || is_intel() && !is_exempt();
     if NEEDED.get_or_init(is_needed) {
         // SAFETY: it only waits.
         unsafe { asm!("lfence", options(nostack, preserves_flags)) };

@@ -2,7 +2,7 @@
 
 use super::{Parts, SecretParts, Usage};
 use crate::{KeyOptions, PrivateKey, Result};
-use modlane::primes::RsaSearch;
+use modlane::RsaSearch;
 use modlane_core::arithmetic::{
     copy, difference, exact_quotient, product, shifted_right, small, swap_if,
 };
