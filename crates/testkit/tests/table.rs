@@ -63,7 +63,7 @@ fn the_docs_list_every_backend_and_no_other() {
     let all: BTreeSet<String> = modlane::backend_names().map(Into::into).collect();
     assert_eq!(first_column("README.md", "| Backends | Need"), all);
     assert_eq!(first_column("docs/architecture.md", "| Backend | Crate"), all);
-    assert_eq!(first_column("docs/security.md", "| Backend | Branches"), all);
+    assert_eq!(first_column("docs/security.md", "| Backend | Taint"), all);
 }
 
 #[test]
