@@ -5,7 +5,7 @@
 //! ```
 //! use modlane::{Engine, Modulus, PowJob};
 //!
-//! let m = Modulus::from_be_bytes(&[0x01, 0x01])?; // 257, prepared once
+//! let m = Modulus::from_be_bytes(&[0x01, 0x01])?; // 257
 //! assert_eq!(m.pow(&[2], &[8])?, [0x01, 0x00]);
 //!
 //! // A batch is where the speed is. Each job has its own modulus, and fails alone.

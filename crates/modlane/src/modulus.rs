@@ -2,7 +2,7 @@ use crate::{Engine, Error};
 
 /// A modulus of 1 to [`MAX_MODULUS_BITS`](crate::MAX_MODULUS_BITS) bits, odd or even.
 ///
-/// A backend prepares it on first use, and clones share that work. Operands are big-endian, may
+/// A backend prepares it on first use, and a bounded cache keeps that for all clones. Operands are big-endian, may
 /// exceed the modulus, and have up to [`MAX_OPERAND_BITS`](crate::MAX_OPERAND_BITS) bits.
 /// Results have [`byte_len`](Self::byte_len) bytes, and are the caller's to wipe.
 ///
