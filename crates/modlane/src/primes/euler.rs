@@ -16,8 +16,14 @@ const ROUNDS: usize = 128;
 /// What one random base says of a number.
 #[derive(Clone, Copy)]
 pub(super) struct Round {
-    pub(super) passes: Mask,
+    is_one: Mask,
     is_minus_one: Mask,
+}
+
+impl Round {
+    pub(super) fn passes(self) -> Mask {
+        self.is_one | self.is_minus_one
+    }
 }
 
 /// A round for each of the candidates, which are odd and at least 3.
@@ -36,7 +42,7 @@ pub(super) fn rounds(engine: &Engine, candidates: &[Modulus]) -> Result<Vec<Roun
     let round = |(power, [.., less_one]): (Result<Uint, Error>, &[Uint; 3])| {
         let power = power?;
         let is_minus_one = limbs::equal(power.words(), less_one.words());
-        Ok(Round { passes: is_one(&power) | is_minus_one, is_minus_one })
+        Ok(Round { is_one: is_one(&power), is_minus_one })
     };
     powers.into_iter().zip(&numbers).map(round).collect()
 }
@@ -46,11 +52,11 @@ pub(super) fn is_prime(engine: &Engine, w: &Modulus) -> Result<bool, Error> {
         return Ok(w.bits() == 2);
     }
     let verdict = |mask: Mask| mask.declassify("the caller sees whether a number is prime");
-    if !verdict(rounds(engine, slice::from_ref(w))?[0].passes) {
+    if !verdict(rounds(engine, slice::from_ref(w))?[0].passes()) {
         return Ok(false);
     }
     let rounds = rounds(engine, &vec![w.clone(); ROUNDS])?;
-    let all_pass = rounds.iter().fold(Mask::from_bit(1), |all, round| all & round.passes);
+    let all_pass = rounds.iter().fold(Mask::from_bit(1), |all, round| all & round.passes());
     let any_minus_one =
         rounds.iter().fold(Mask::from_bit(0), |any, round| any | round.is_minus_one);
     Ok(verdict(all_pass & any_minus_one))

@@ -46,7 +46,8 @@ impl<'a> Search<'a> {
         }
         self.tested += candidates.len() as u64;
         for (round, candidate) in rounds(self.engine, &candidates)?.into_iter().zip(candidates) {
-            if round.passes.declassify("a rejected candidate is never used") && confirm(&candidate)?
+            if round.passes().declassify("a rejected candidate is never used")
+                && confirm(&candidate)?
             {
                 return Ok(Some(candidate));
             }
@@ -72,7 +73,7 @@ impl<'a> RsaSearch<'a> {
             let again = rounds(engine, &vec![candidate.clone(); RSA_ROUNDS])?;
             Ok(again
                 .iter()
-                .all(|round| round.passes.declassify("a rejected candidate is never used")))
+                .all(|round| round.passes().declassify("a rejected candidate is never used")))
         };
         entry::wiping(|| self.0.step(bits, confirm))
     }
