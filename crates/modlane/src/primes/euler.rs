@@ -55,10 +55,12 @@ pub(super) fn is_prime(engine: &Engine, w: &Modulus) -> Result<bool, Error> {
     if !verdict(rounds(engine, slice::from_ref(w))?[0].passes()) {
         return Ok(false);
     }
-    let rounds = rounds(engine, &vec![w.clone(); ROUNDS])?;
-    let all_pass = rounds.iter().fold(Mask::from_bit(1), |all, round| all & round.passes());
-    let any_minus_one =
-        rounds.iter().fold(Mask::from_bit(0), |any, round| any | round.is_minus_one);
+    let (mut all_pass, mut any_minus_one) = (Mask::from_bit(1), Mask::from_bit(0));
+    for round in rounds(engine, &vec![w.clone(); ROUNDS])? {
+        // Through a barrier, or the loop is vectorised with instructions that Intel does not list.
+        all_pass = Mask::from_bit((all_pass & round.passes()).keep(1));
+        any_minus_one = any_minus_one | round.is_minus_one;
+    }
     Ok(verdict(all_pass & any_minus_one))
 }
 
