@@ -59,6 +59,8 @@ fn row<const N: usize>(sum: &mut [u64; N], a: &[u64; N], b: u64) -> u64 {
 
 /// Returns the carry.
 #[inline(always)]
+#[allow(unused_unsafe, reason = "older compilers ask for it")]
 fn add<const N: usize>(sum: &mut [u64; N], other: &[u64; N]) -> u8 {
-    (0..N).fold(0, |carry, i| _addcarry_u64(carry, sum[i], other[i], &mut sum[i]))
+    // SAFETY: every x86-64 processor has ADC.
+    (0..N).fold(0, |carry, i| unsafe { _addcarry_u64(carry, sum[i], other[i], &mut sum[i]) })
 }
