@@ -12,7 +12,10 @@ use std::sync::LazyLock;
 static ENGINES: LazyLock<Vec<Engine>> =
     LazyLock::new(|| [kernels::available(), vec![Engine::auto()]].concat());
 
-libfuzzer_sys::fuzz_target!(|input: (u8, Number, Vec<[Number; 2]>, Vec<(u8, u8)>)| {
+/// An engine, a modulus, bases with their exponents, and small factors with their powers.
+type Input = (u8, Number, Vec<[Number; 2]>, Vec<(u8, u8)>);
+
+libfuzzer_sys::fuzz_target!(|input: Input| {
     let (choice, modulus, terms, factors) = input;
     let engine = &ENGINES[usize::from(choice) % ENGINES.len()];
     let terms: Vec<_> =
