@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: setup.sh aarch64 | avx512 | valgrind | valgrind-aarch64 | qemu | mca | fuzz | api | wasm | std:TARGET ...
+# Usage: setup.sh aarch64 | armv7 | avx512 | valgrind | valgrind-aarch64 | valgrind-armv7 | openssl-armv7 |
+#     qemu | mca | fuzz | api | wasm | std:TARGET ...
 # For Debian 12, as root. Steps already done are skipped.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
@@ -31,8 +32,8 @@ build_std() {
     [ -d "$src/lib" ] || micromamba create -qy -p "$src" -c conda-forge --no-deps "rust-src=$version"
     local library=$work/library what=(-p sysroot --features backtrace)
     [[ $target == *-none* ]] && what=(-p alloc --features compiler-builtins-mem)
-    # Only AArch64's runs for long. Most of the others serve `cargo check`.
-    [ "$target" = aarch64-unknown-linux-gnu ] || what+=(--config profile.release.opt-level=0)
+    # Only those for Linux on Arm run for long. Most of the others serve `cargo check`.
+    [[ $target == a*-linux-gnu* ]] || what+=(--config profile.release.opt-level=0)
     [ -d "$library" ] || cp -r "$src/lib/rustlib/src/rust/library" "$library"
     sed -i 's/^crate-type = .*/crate-type = ["rlib"]/' "$library/std/Cargo.toml" # so no linker is needed
     RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes" \
@@ -43,15 +44,17 @@ build_std() {
     mv "$work/$target" "$dest"
 }
 
-# Debian's arm64 valgrind and the C library it needs. Private lists leave the system's apt as it is.
-valgrind_aarch64() {
-    [ -d "$ISA_TOOLS/arm64" ] && return
-    local arm64=(-o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State::status=/dev/null
-        -o Dir::State::Lists="$work/apt" -o Dir::Cache="$work/apt")
-    mkdir -p "$work/apt/partial"
-    apt "${arm64[@]}" update
-    unpack "$work/arm64" "${arm64[@]}" valgrind libc6 libc6-dbg libgcc-s1
-    mv "$work/arm64" "$ISA_TOOLS/arm64"
+# foreign DIR ARCHITECTURE PACKAGE...: Debian's packages for another architecture, with the C library.
+# Private lists leave the system's apt as it is.
+foreign() {
+    [ -d "$ISA_TOOLS/$1" ] && return
+    local lists=$work/apt-$2
+    local options=(-o APT::Architecture="$2" -o APT::Architectures="$2" -o Dir::State::status=/dev/null
+        -o Dir::State::Lists="$lists" -o Dir::Cache="$lists")
+    mkdir -p "$lists/partial"
+    apt "${options[@]}" update
+    unpack "$work/$1" "${options[@]}" libc6 libgcc-s1 "${@:3}"
+    mv "$work/$1" "$ISA_TOOLS/$1"
 }
 
 # The kernel and shell that run-avx512.sh boots. Neither is installed on the host.
@@ -82,9 +85,12 @@ bochs_3() {
 for step; do
     case $step in
     aarch64) need qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross; build_std aarch64-unknown-linux-gnu ;;
+    armv7) need qemu-user gcc-arm-linux-gnueabihf libc6-dev-armhf-cross; build_std armv7-unknown-linux-gnueabihf ;;
     avx512) need bochs bochsbios bochs-term vgabios isolinux syslinux-common xorriso cpio binutils; bochs_guest; bochs_3 ;;
     valgrind) need valgrind binutils ;;
-    valgrind-aarch64) need qemu-user binutils; valgrind_aarch64 ;;
+    valgrind-aarch64) need qemu-user binutils; foreign arm64 arm64 valgrind libc6-dbg ;;
+    valgrind-armv7) need qemu-user binutils; foreign armhf armhf valgrind libc6-dbg ;;
+    openssl-armv7) foreign armhf-openssl armhf libssl3 libssl-dev ;;
     qemu) need qemu-user ;;
     fuzz) need g++ openssl openssh-client; command -v cargo-fuzz >/dev/null || cargo install -q --debug --locked cargo-fuzz ;;
     api) cargo public-api --version 2>/dev/null | grep -q ' 0\.52\.' || cargo install -q --debug --locked cargo-public-api@0.52.0 --force ;;
