@@ -2,8 +2,19 @@
 
 // A target's own code for the first words of a loop, which then goes on from there.
 #[cfg_attr(target_arch = "aarch64", path = "limbs/aarch64/mod.rs")]
-#[cfg_attr(not(target_arch = "aarch64"), path = "limbs/other.rs")]
+#[cfg_attr(
+    all(target_arch = "arm", target_endian = "little", target_os = "linux"),
+    path = "limbs/arm.rs"
+)]
+#[cfg_attr(
+    not(any(
+        target_arch = "aarch64",
+        all(target_arch = "arm", target_endian = "little", target_os = "linux")
+    )),
+    path = "limbs/other.rs"
+)]
 mod arch;
+#[cfg_attr(target_pointer_width = "32", path = "limbs/halves.rs")]
 mod word;
 
 pub use word::{adc, mac, sbb};

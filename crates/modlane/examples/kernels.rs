@@ -2,9 +2,7 @@
 
 fn main() {
     let arch = std::env::args().nth(1).expect("usage: kernels ARCH");
-    for row in modlane::table::ROWS.iter().filter(|row| !row.is_device()) {
-        if row.detection.arch.is_none_or(|own| own == arch) {
-            println!("{}\t{}\t{}", row.kernel, row.backend, row.detection.needs);
-        }
+    for row in modlane::table::ROWS.iter().filter(|row| row.is_for(&arch)) {
+        println!("{}\t{}\t{}", row.kernel, row.backend, row.detection.needs);
     }
 }

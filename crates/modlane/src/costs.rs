@@ -49,6 +49,8 @@ pub enum Family {
     AppleM1,
     /// The V2 with half its vector pipes.
     OtherArm,
+    /// All 32-bit Arm.
+    CortexA9,
 }
 
 impl Family {
@@ -60,7 +62,7 @@ impl Family {
         if is_x86_feature_detected!("sse4a") {
             return if is_x86_feature_detected!("avx512f") { Self::Zen4 } else { Self::Zen3 };
         }
-        Self::IceLake
+        if cfg!(target_arch = "arm") { Self::CortexA9 } else { Self::IceLake }
     }
 
     /// The nearest to this processor.

@@ -38,8 +38,8 @@ pub struct Row {
 /// What a kernel needs, and the way to it.
 #[derive(Clone, Copy)]
 pub struct Detection {
-    /// The architecture, unless it runs on any.
-    pub arch: Option<&'static str>,
+    /// Its architectures, or none if it runs on any.
+    pub arches: &'static [&'static str],
     /// The instructions.
     pub needs: &'static str,
     /// The kernel, or the reason why it cannot run. For a device, this starts the driver.
@@ -50,6 +50,12 @@ impl Row {
     /// Whether it is a GPU's.
     pub fn is_device(&self) -> bool {
         self.jobs == 0
+    }
+
+    /// Whether it is for processors of this `target_arch`.
+    pub fn is_for(&self, arch: &str) -> bool {
+        let arches = self.detection.arches;
+        !self.is_device() && (arches.is_empty() || arches.contains(&arch))
     }
 }
 
@@ -76,22 +82,25 @@ const fn any_to(max_bits: usize) -> Moduli {
 
 /// A row for a processor. The lengths, if any, are [`Row::made_for`].
 macro_rules! row {
-    ($backend:literal, $kernel:literal, $type:ty, $arch:literal with $needs:literal,
+    ($backend:literal, $kernel:literal, $type:ty, $arch:literal with $needs:literal
+     $(or $other:literal on $systems:literal if $other_cfg:meta)?,
      $([$($length:literal),*] bits,)?
      $($field:ident: $value:expr),* $(,)?) => {
         Row {
             backend: $backend,
             kernel: $kernel,
             detection: Detection {
-                arch: Some($arch),
+                arches: &[$arch $(, $other)?],
                 needs: $needs,
                 open: || {
-                    #[cfg(all(feature = $backend, target_arch = $arch))]
+                    #[cfg(all(feature = $backend, any(target_arch = $arch $(, $other_cfg)?)))]
                     if let Some(kernel) = <$type>::detect() {
                         return Ok(Arc::new(kernel));
                     }
-                    Err(Cow::Borrowed(if cfg!(feature = $backend) || !cfg!(target_arch = $arch) {
-                        concat!("needs an ", $arch, " processor with ", $needs)
+                    let is_native = cfg!(any(target_arch = $arch $(, $other_cfg)?));
+                    Err(Cow::Borrowed(if cfg!(feature = $backend) || !is_native {
+                        concat!("needs an ", $arch, " processor with ", $needs
+                            $(, ", or an ", $other, " one with it on ", $systems)?)
                     } else {
                         concat!("built without the `", $backend, "` feature")
                     }))
@@ -116,7 +125,7 @@ macro_rules! gpu_row {
             costs: &[],
             made_for: &[],
             detection: Detection {
-                arch: None,
+                arches: &[],
                 needs: "an NVIDIA GPU",
                 open: || {
                     #[cfg(feature = "cuda")]
@@ -134,7 +143,7 @@ macro_rules! gpu_row {
 pub const ROWS: &[Row] = &[
     Row {
         backend: "portable", kernel: "portable",
-        detection: Detection { arch: None, needs: "nothing", open: || Ok(Arc::new(Portable)) },
+        detection: Detection { arches: &[], needs: "nothing", open: || Ok(Arc::new(Portable)) },
         jobs: 1, moduli: any_to(16_384), vendor_timing: true, costs: costs::PORTABLE,
         made_for: &[], method: "plain Rust",
     },
@@ -189,7 +198,9 @@ pub const ROWS: &[Row] = &[
     row!("bps16", "bps16", modlane_bps_avx512::Bps16, "x86_64" with "AVX-512F",
         jobs: 16, moduli: odd_to(8192), vendor_timing: true, costs: costs::BPS16,
         method: "16 lanes of Block Product Scanning"),
-    row!("neon", "neon", modlane_neon::Neon, "aarch64" with "NEON",
+    row!("neon", "neon", modlane_neon::Neon, "aarch64" with "NEON"
+        or "arm" on "Linux or Android" if all(target_arch = "arm",
+            any(target_os = "linux", target_os = "android"), not(target_env = "uclibc")),
         jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::NEON,
         method: "Seo's operand scanning on 32-bit NEON products"),
     row!("fma-neon", "fma-neon-four", modlane_lanes::FmaNeonFour, "aarch64" with "NEON",

@@ -1,15 +1,23 @@
 //! modlane's `neon` backend, after Seo, Liu, Großschädl and Kim, *Efficient Arithmetic on
 //! ARM-NEON and Its Application for High-Speed RSA Implementation*.
 //!
-//! Use it through the `modlane` crate. On other architectures than AArch64 it is empty.
+//! Use it through the `modlane` crate. It is empty except on AArch64, and on 32-bit Arm under
+//! Linux or Android.
 
 // Each layer is built on the one before:
-// - `cascade`: rows of products in vector registers. All intrinsics are there.
+// - `cascade`: rows of products in vector registers. All that is instructions is there.
 // - `product`: multiplication and squaring, by rows or by Karatsuba's method.
 // - `montgomery`: the reduction, and the arithmetic that the ladders use.
 
 #![no_std]
-#![cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+#![cfg(any(
+    all(target_arch = "aarch64", target_feature = "neon"),
+    all(
+        target_arch = "arm",
+        any(target_os = "linux", target_os = "android"),
+        not(target_env = "uclibc")
+    )
+))]
 
 extern crate alloc;
 
@@ -27,9 +35,9 @@ use modlane_core::{Kernel, MAX_MODULUS_BITS, Modulus};
 pub struct Neon(());
 
 impl Neon {
-    /// The backend, unless the target is big-endian, which orders the lanes differently.
+    /// The backend, unless NEON is missing, or the target is big-endian and orders lanes differently.
     pub fn detect() -> Option<Self> {
-        cfg!(target_endian = "little").then_some(Self(()))
+        (cfg!(target_endian = "little") && cascade::is_present()).then_some(Self(()))
     }
 }
 

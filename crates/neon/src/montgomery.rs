@@ -1,13 +1,13 @@
 //! Separated Montgomery multiplication: the whole product first, and then its reduction.
 
-use crate::cascade::{BLOCK, reduce_row};
+use crate::cascade::{BLOCK, lookup, reduce_row};
 use crate::product;
 use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
 use modlane_core::mask::Mask;
 use modlane_core::radix::Radix;
 use modlane_core::sums::{self, Adder};
-use modlane_core::{ModMul, Modulus, Uint, scan};
+use modlane_core::{ModMul, Modulus, Uint};
 use zeroize::Zeroizing;
 
 /// Arithmetic modulo an odd `m` on `x·R mod m`, where R = 2^(64n) and n is whole blocks.
@@ -17,6 +17,8 @@ pub struct Montgomery {
     modulus: Modulus,
     /// `m` in n words.
     padded: Words,
+    /// `R − m`.
+    negated: Words,
     negated_inverse: Zeroizing<u32>,
     /// `R² mod m`, fully reduced.
     r_squared: Words,
@@ -30,11 +32,13 @@ impl Montgomery {
         let mut arithmetic = Self {
             modulus: modulus.clone(),
             padded: limbs::resized(modulus.words(), n),
+            negated: limbs::zeroed(n),
             negated_inverse: Zeroizing::new(limbs::negated_inverse(modulus.words()[0]) as u32),
             r_squared: Words::default(),
             product: limbs::zeroed(2 * n),
             scratch: limbs::zeroed(2 * n),
         };
+        limbs::sub(&mut arithmetic.negated, modulus.words());
         let radix = Radix { bits: 64 * n, factor_bits: 0 };
         let pack = |values: &[&[u64]]| limbs::resized(values[0], n);
         arithmetic.r_squared = radix.squared(&mut arithmetic, &[modulus], &pack);
@@ -49,10 +53,7 @@ impl Montgomery {
         }
         out.copy_from_slice(high);
         let overflowed = Mask::from_bit(limbs::add(out, low));
-        for (subtrahend, &word) in low.iter_mut().zip(m) {
-            *subtrahend = overflowed.keep(word);
-        }
-        limbs::sub(out, low);
+        limbs::add_if(out, &self.negated, overflowed);
     }
 
     /// A product below `m`, for `y` below `m`: before the last step it is below `2m`.
@@ -99,7 +100,7 @@ impl ModMul for Montgomery {
     }
 
     fn lookup(&mut self, out: &mut Words, table: &[Words], indices: &[u64]) {
-        scan::words(out, table, indices[0]);
+        lookup(out, table, indices[0]);
     }
 
     fn leave(&mut self, x: &Words) -> Vec<Uint> {

@@ -2,13 +2,9 @@
 //!
 //! The recursion depends on the length alone. Carries and signs are applied by masks.
 
-use crate::cascade::{BLOCK, mac_row};
+use crate::cascade::{BLOCK, KARATSUBA_MUL, KARATSUBA_SQUARE, mac_row};
 use modlane_core::limbs;
 use modlane_core::mask::Mask;
-
-/// The fewest words at which Karatsuba's scalar additions cost less than the rows they save.
-const KARATSUBA_MUL: usize = 4 * BLOCK;
-const KARATSUBA_SQUARE: usize = 8 * BLOCK;
 
 fn splits(words: usize, threshold: usize) -> bool {
     words >= threshold && words.is_multiple_of(2 * BLOCK)
@@ -122,7 +118,7 @@ mod tests {
     #[test]
     fn products_match_the_scalar_ones() {
         // Rows alone, then one, two and three levels of Karatsuba's method.
-        for words in [8, 24, 32, 48, 64, 128] {
+        for words in [BLOCK, 24, 32, 48, 64, 128] {
             let stale = vec![u64::MAX; 2 * words];
             for pattern in 0..81 {
                 let (a, mut expected) = (factor(words, pattern), stale.clone());

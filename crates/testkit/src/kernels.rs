@@ -5,9 +5,7 @@ use modlane::table::{ROWS, Row};
 
 /// The rows for this architecture's processors.
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    let is_native =
-        |row: &Row| row.detection.arch.is_none_or(|arch| arch == std::env::consts::ARCH);
-    ROWS.iter().filter(move |row| !row.is_device() && is_native(row))
+    ROWS.iter().filter(|row| row.is_for(std::env::consts::ARCH))
 }
 
 /// An engine on this row alone, or the reason why it cannot run.

@@ -43,7 +43,7 @@ fn each_backend_for_a_processor_is_a_feature() {
     let [ours, rsa] = ["modlane", "rsa"].map(|name| read(&format!("crates/{name}/Cargo.toml")));
     let cpu = ours.split("cpu = [").nth(1).unwrap().split(']').next().unwrap();
     let listed: BTreeSet<_> = cpu.split('"').skip(1).step_by(2).collect();
-    let optional = ROWS.iter().filter(|row| row.detection.arch.is_some());
+    let optional = ROWS.iter().filter(|row| !row.detection.arches.is_empty());
     assert_eq!(listed, optional.map(|row| row.backend).collect());
     for name in listed {
         assert!(rsa.contains(&format!("\n{name} = [\"modlane/{name}\"]")), "{name}");

@@ -3,13 +3,33 @@
 #[cfg_attr(all(target_arch = "x86_64", target_feature = "sse2"), path = "x86_64.rs")]
 #[cfg_attr(all(target_arch = "aarch64", target_feature = "neon"), path = "aarch64.rs")]
 #[cfg_attr(
+    all(
+        target_arch = "arm",
+        any(target_os = "linux", target_os = "android"),
+        not(target_env = "uclibc")
+    ),
+    path = "arm.rs"
+)]
+#[cfg_attr(
     not(any(
         all(target_arch = "x86_64", target_feature = "sse2"),
-        all(target_arch = "aarch64", target_feature = "neon")
+        all(target_arch = "aarch64", target_feature = "neon"),
+        all(
+            target_arch = "arm",
+            any(target_os = "linux", target_os = "android"),
+            not(target_env = "uclibc")
+        )
     )),
     path = "other.rs"
 )]
 mod arch;
+
+#[cfg(all(
+    target_arch = "arm",
+    any(target_os = "linux", target_os = "android"),
+    not(target_env = "uclibc")
+))]
+pub use arch::has_neon;
 
 /// Runs `work` with rounding to nearest and data-independent timing where the processor offers
 /// it. Afterwards, also on unwinding, clears the vector registers and restores the caller's state.

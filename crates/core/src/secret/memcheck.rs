@@ -81,3 +81,14 @@ fn request(arguments: [usize; 6]) -> usize {
     }
     answer
 }
+
+#[cfg(target_arch = "arm")]
+fn request(arguments: [usize; 6]) -> usize {
+    let mut answer = 0;
+    // SAFETY: as for x86-64.
+    unsafe {
+        core::arch::asm!("ror r12, r12, #3", "ror r12, r12, #13", "ror r12, r12, #29",
+            "ror r12, r12, #19", "orr r10, r10, r10", in("r4") &arguments, inout("r3") answer);
+    }
+    answer
+}

@@ -71,12 +71,11 @@ fn a_signature_is_a_lane_for_each_prime() {
 fn every_family_gets_the_cheapest_of_all_plans() {
     let families = ROWS.iter().flat_map(|row| row.costs).map(|&(family, _)| family);
     let rates = |family: Family, arch| -> Vec<_> {
-        let rows = ROWS.iter().filter(|row| !row.is_device());
-        (rows.filter(|row| row.detection.arch.is_none_or(|own| own == arch)))
-            .map(|row| Rate::of(row, family))
-            .collect()
+        ROWS.iter().filter(|row| row.is_for(arch)).map(|row| Rate::of(row, family)).collect()
     };
-    for rows in families.flat_map(|family| ["x86_64", "aarch64"].map(|arch| rates(family, arch))) {
+    for rows in
+        families.flat_map(|family| ["x86_64", "aarch64", "arm"].map(|arch| rates(family, arch)))
+    {
         for (bits, line) in SIZES.into_iter().flat_map(|bits| LINES.map(|line| (bits, line))) {
             let kind = if line == Line::Mul { Kind::Mul } else { Kind::SecretPow };
             let planner = Planner { kind, ..planner(&rows) };

@@ -1,9 +1,4 @@
-//! Cascade Operand Scanning: a block of sixteen 32-bit limbs times a stream of limbs.
-//!
-//! The block is transposed, so that vector k holds columns k and k + 8. A step multiplies it by
-//! one limb. Then each column keeps its own high half and takes the low half of the column above,
-//! so a carry moves one place a step and never ripples: the eight vectors do not wait for each
-//! other. Two halves and a product are at most 2(2^32 − 1) + (2^32 − 1)² = 2^64 − 1.
+//! The rows on AArch64, whose 32 vector registers hold blocks of sixteen limbs.
 
 #![allow(unsafe_code)]
 
@@ -12,8 +7,19 @@ use core::arch::asm;
 use core::mem::transmute;
 use modlane_core::limbs;
 
-/// The 64-bit words in a block. Every length in this crate is a multiple of it.
+// The compiler vectorises the plain look-up.
+pub use modlane_core::scan::words as lookup;
+
 pub const BLOCK: usize = 8;
+
+/// The fewest words at which Karatsuba's scalar additions cost less than the rows they save.
+pub const KARATSUBA_MUL: usize = 4 * BLOCK;
+pub const KARATSUBA_SQUARE: usize = 8 * BLOCK;
+
+/// The crate is built only with NEON.
+pub fn is_present() -> bool {
+    true
+}
 
 type Block = [u64; BLOCK];
 
@@ -28,7 +34,6 @@ macro_rules! for_each {
     };
 }
 
-/// `sum[..n + BLOCK] = sum[..n] + a * b`, where `b` has n words.
 #[inline(never)]
 pub fn mac_row(sum: &mut [u64], a: &[u64], b: &[u64]) {
     let (sum, top) = sum[..b.len() + BLOCK].split_at_mut(b.len());
@@ -40,8 +45,6 @@ pub fn mac_row(sum: &mut [u64], a: &[u64], b: &[u64]) {
     columns.align(top);
 }
 
-/// One block of Montgomery's reduction: `sum = (sum + q * m) / 2^512`, for the q that makes the
-/// division exact. `sum` is as long as `m`, and `negated_inverse` is `-1/m mod 2^32`.
 #[inline(never)]
 pub fn reduce_row(sum: &mut [u64], m: &[u64], negated_inverse: u32) {
     let (low, mut columns) = (Transposed::new(m), Columns::new(sum));
