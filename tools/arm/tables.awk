@@ -1,7 +1,9 @@
 # Formats the lines of `estimate`. For each size, `portable` and `instructions` come first.
 BEGIN {
-    print "| Bits | Kernel | Lanes | Instructions | Neoverse N1 | Neoverse V2 | Apple M1 |"
-    printf "|---:|---|---:|---:|---:|---:|---:|"
+    rule = "|---:|---|---:|---:|" models " "
+    gsub(/[a-z][^ ]* /, "---:|", rule)
+    gsub(/ /, " | ", models)
+    printf "| Bits | Kernel | Lanes | Instructions | %s |\n%s", models, rule
 }
 {
     bits = $1; name = $2; lanes = $3; window = $4; measure = $5

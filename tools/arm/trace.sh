@@ -1,29 +1,19 @@
-# Source this from bash, in the repository's root, after `tools/isa/setup.sh aarch64`.
-source tools/isa/env.sh
+# Source this from bash, in the repository's root, after target.sh.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mapfile -t paths < <(tools/kernels aarch64 | cut -f1)
+mapfile -t paths < <(tools/kernels "$rows" | cut -f1)
 ((${#paths[@]}))
-cargo build -q --release --target aarch64-unknown-linux-gnu -p modlane --example steps
+examples=${CARGO_TARGET_DIR:-target}/$target/release/examples
+cargo build -q --release --target "$target" -p modlane --example steps
 
-# trace KERNEL BITS: sets $lanes and $window, and writes every instruction that one step runs to
-# $work/{square,lookup,mul,call}, as address, function, text and code, with tabs.
+# [sample=N] record NAMES PROGRAM [ARG...]: see regions.awk. The program's output is in $work/output.
+record() {
+    "${emulator[@]}" -cpu "$cpu" -d in_asm,exec,nochain -D /dev/fd/3 "${@:2}" 3>&1 >"$work/output" |
+        awk -v work="$work" -v names="$1" -v sample="${sample:-0}" -f tools/arm/regions.awk
+}
+
+# trace KERNEL BITS: records one of each step, and sets $lanes and $window.
 trace() {
-    local program=${CARGO_TARGET_DIR:-target}/aarch64-unknown-linux-gnu/release/examples/steps shape
-    shape=$(qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu neoverse-n1 -d in_asm,exec,nochain \
-        -D "$work/log" "$program" "$1" "$2")
-    read -r lanes window <<<"$shape"
-    # QEMU lists a block when it translates it, and names it each time that it runs it.
-    awk -v work="$work" '
-        BEGIN { split("square lookup mul call", step, " ") }
-        /^IN:/ { name = $2; listing = ""; next }
-        /^0x/ { text = $0; sub(/^[^ ]+ +[^ ]+ +/, "", text)
-                listing = listing $1 "\t" name "\t" text "\t" $2 "\n"; next }
-        /^Trace/ {
-            if (listing != "") { block[$4] = listing; listing = "" }
-            if ($5 ~ /trace_mark/) marks++
-            else if (marks % 2) printf "%s", block[$4] > (work "/" step[(marks + 1) / 2])
-        }
-        END { if (marks != 8) { print "trace: found " marks + 0 " of 8 marks" > "/dev/stderr"; exit 1 } }
-    ' "$work/log"
+    record 'square lookup mul call' "$examples/steps" "$1" "$2"
+    read -r lanes window <"$work/output"
 }
