@@ -1,6 +1,6 @@
 //! Separated Montgomery multiplication: the whole product first, and then its reduction.
 
-use crate::cascade::{BLOCK, lookup, reduce_row};
+use crate::cascade::{BLOCK, lookup, reduce};
 use crate::product;
 use alloc::{vec, vec::Vec};
 use modlane_core::limbs::{self, Words};
@@ -47,12 +47,9 @@ impl Montgomery {
 
     /// `out = product / R mod m`. The quotient is below `R + m`, so one subtraction makes it fit.
     fn reduce(&mut self, out: &mut [u64]) {
-        let (m, (low, high)) = (&self.padded[..], self.product.split_at_mut(out.len()));
-        for _ in 0..m.len() / BLOCK {
-            reduce_row(low, m, *self.negated_inverse);
-        }
-        out.copy_from_slice(high);
-        let overflowed = Mask::from_bit(limbs::add(out, low));
+        let (low, high) = self.product.split_at(out.len());
+        out.copy_from_slice(low);
+        let overflowed = Mask::from_bit(reduce(out, high, &self.padded, *self.negated_inverse));
         limbs::add_if(out, &self.negated, overflowed);
     }
 

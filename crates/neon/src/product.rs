@@ -2,7 +2,7 @@
 //!
 //! The recursion depends on the length alone. Carries and signs are applied by masks.
 
-use crate::cascade::{BLOCK, KARATSUBA_MUL, KARATSUBA_SQUARE, mac_row};
+use crate::cascade::{BLOCK, KARATSUBA_MUL, KARATSUBA_SQUARE, extend_stream, mac_row};
 use modlane_core::limbs;
 use modlane_core::mask::Mask;
 
@@ -35,16 +35,16 @@ pub fn square(out: &mut [u64], a: &[u64], scratch: &mut [u64]) {
 /// With L the part of `a` below block A, which weighs W, a row turns L² into
 /// `(L + A·W)² = L² + A·(2L + A·W)·W`.
 fn double_operand_scanning(out: &mut [u64], a: &[u64], stream: &mut [u64]) {
-    // The top bit of 2L, which would fall on A in the stream. It adds A·W² in its place.
-    let mut carry = 0;
-    for (i, block) in a.as_chunks::<BLOCK>().0.iter().enumerate() {
-        let (low, carried) = (BLOCK * i, Mask::from_bit(carry));
-        for (out, &word) in out[2 * low..][..BLOCK].iter_mut().zip(block) {
-            *out = carried.keep(word);
+    let (a, out, stream) = (a.as_chunks().0, out.as_chunks_mut().0, stream.as_chunks_mut().0);
+    (out[0], stream[0]) = ([0; BLOCK], a[0]);
+    let mut below = &0;
+    for (i, block) in a.iter().enumerate() {
+        mac_row(out[i..].as_flattened_mut(), block, stream[..=i].as_flattened());
+        if let (Some(end), Some(next)) = (stream[i..].first_chunk_mut(), a.get(i + 1)) {
+            // The top bit of 2L would fall on the next A in the stream. It adds A·W² in its place.
+            extend_stream(end, &mut out[2 * i + 2], next, below);
+            below = &block[BLOCK - 1];
         }
-        stream[low..][..BLOCK].copy_from_slice(block);
-        mac_row(&mut out[low..], block, &stream[..low + BLOCK]);
-        carry = limbs::shift_in(&mut stream[low..][..BLOCK], carry);
     }
 }
 

@@ -6,6 +6,7 @@ use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute;
 use modlane_core::limbs;
+use modlane_core::mask::Mask;
 
 // The compiler vectorises the plain look-up.
 pub use modlane_core::scan::words as lookup;
@@ -45,8 +46,16 @@ pub fn mac_row(sum: &mut [u64], a: &[u64], b: &[u64]) {
     columns.align(top);
 }
 
+pub fn reduce(low: &mut [u64], high: &[u64], m: &[u64], negated_inverse: u32) -> u64 {
+    for _ in 0..m.len() / BLOCK {
+        reduce_row(low, m, negated_inverse);
+    }
+    limbs::add(low, high)
+}
+
+/// Reduces by one block.
 #[inline(never)]
-pub fn reduce_row(sum: &mut [u64], m: &[u64], negated_inverse: u32) {
+fn reduce_row(sum: &mut [u64], m: &[u64], negated_inverse: u32) {
     let (low, mut columns) = (Transposed::new(m), Columns::new(sum));
     let quads: &mut [Quad] = sum.as_chunks_mut().0;
     // The lowest block is in the columns now, so q takes its place.
@@ -58,6 +67,12 @@ pub fn reduce_row(sum: &mut [u64], m: &[u64], negated_inverse: u32) {
         quads[i] = columns.scan(&q, m, quads.get(i + 2 * QUADS).unwrap_or(&[0; 2]));
     }
     columns.align(&mut sum[m.len() - BLOCK..]);
+}
+
+#[inline(always)]
+pub fn extend_stream(end: &mut [Block; 2], carried: &mut Block, next: &Block, below: &u64) {
+    let carry = Mask::from_bit(limbs::shift_in(&mut end[0], below >> 63));
+    (end[1], *carried) = (*next, next.map(|word| carry.keep(word)));
 }
 
 #[inline(always)]

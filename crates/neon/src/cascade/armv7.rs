@@ -1,15 +1,20 @@
 //! The rows on ARMv7, in the paper's blocks of eight limbs.
 //!
 //! Stable Rust has no NEON intrinsics or registers here, so a whole row is one `asm!` on pointers.
-//! It assembles as Arm and as Thumb code, and leaves q4 to q7 alone, since the callee saves them.
+//! It assembles as Arm and as Thumb code, and is ordered for cores that issue in order.
+//!
+//! Between steps a column is a pair of halves that are still to be added: its own high half, and
+//! the low half of the column above. One `vbit` makes two such pairs, and one `vpadal` adds them
+//! to the next products. So no multiplication waits for a carry.
 //!
 //! | Registers | Hold |
 //! |---|---|
 //! | q0, q1 | Eight limbs of the stream |
-//! | q2, q3 | A queue: limbs for the top column leave its front, and finished ones join its back |
-//! | q8 to q11 | The columns |
+//! | q8 to q11, and q2 to q5 | The columns and the next products, by turns |
+//! | q6 | A mask of low halves |
 //! | q12, q13 | The block, as limbs (0, 4), (1, 5), (2, 6) and (3, 7) |
-//! | q14, q15 | Temporaries |
+//! | d28, d30 | A copy of column 4, for column 3 |
+//! | d29, d31 | A queue of two: limbs for column 7 leave its front, and finished ones join its back |
 
 #![allow(unsafe_code)]
 
@@ -24,8 +29,9 @@ pub const BLOCK: usize = 4;
 pub const KARATSUBA_MUL: usize = 8 * BLOCK;
 pub const KARATSUBA_SQUARE: usize = 16 * BLOCK;
 
-/// What the top column takes once the sum has run out.
-static ZEROS: [u64; BLOCK] = [0; BLOCK];
+type Block = [u64; BLOCK];
+
+static ZEROS: Block = [0; BLOCK];
 
 macro_rules! lines {
     ($($line:expr),* $(,)?) => { concat!($($line, "\n"),*) };
@@ -38,6 +44,9 @@ macro_rules! start {
             ".fpu neon",
             "vld1.32 {{d28-d31}}, [r1:64]!",
             "vld1.32 {{d24-d27}}, [r2:64]!",
+            // The callee saves these.
+            "vpush {{d8-d13}}",
+            "vmov.i64 q6, #0xffffffff",
             "vzip.32 q14, q15",
             "vzip.32 q12, q13",
             "vmovl.u32 q8, d28",
@@ -48,37 +57,62 @@ macro_rules! start {
     };
 }
 
-/// Adds the block times `$limb`, and moves down a place. The first limb of `$joining` joins
-/// `$queue`; in d16 that is the one which left the bottom. `$early` runs as soon as the next
-/// bottom column is ready.
-macro_rules! step {
-    ($limb:literal, $queue:literal, $joining:literal, $early:literal) => {
+/// One instruction for each of four vectors, with its own first source and any common one.
+macro_rules! each {
+    ($op:literal, [$($to:ident)*], [$($from:ident)*], $common:literal) => {
+        lines!($(concat!($op, " ", stringify!($to), ", ", stringify!($from), $common)),*)
+    };
+}
+
+/// The block times one limb.
+macro_rules! multiply {
+    ($op:literal, $to:tt, $limb:literal) => {
+        each!($op, $to, [d24 d25 d26 d27], $limb)
+    };
+}
+
+/// Moves the low halves down a place. The first limb of `$joining` joins the queue, which is in
+/// d29 before the first step of two, and in `$full` after the second.
+macro_rules! shift {
+    (first: $columns:tt, $fourth:literal, $joining:literal) => {
+        shift!($columns, q14, "d28", $fourth, "d31, d29", $joining)
+    };
+    (second: $joining:literal, $full:literal) => {
+        shift!([q8 q9 q10 q11], q15, "d30", "d17", concat!($full, ", d31"), $joining)
+    };
+    ([$a:ident $b:ident $c:ident $d:ident], $top:ident, $copy:literal, $fourth:literal,
+        $queue:expr, $joining:literal) => {
         lines!(
-            concat!("vmlal.u32 q8, d24, ", $limb),
-            concat!("vmlal.u32 q9, d25, ", $limb),
-            concat!("vmlal.u32 q10, d26, ", $limb),
-            concat!("vmlal.u32 q11, d27, ", $limb),
-            // Each vector becomes its two low halves and then its two high halves.
-            "vtrn.32 d16, d17",
-            "vtrn.32 d18, d19",
-            concat!("vext.32 d28, d16, ", $queue, ", #1"),
-            concat!("vext.32 ", $queue, ", ", $queue, ", ", $joining, ", #1"),
-            "vaddl.u32 q8, d17, d18",
-            "vtrn.32 d20, d21",
-            "vtrn.32 d22, d23",
-            $early,
-            "vaddl.u32 q9, d19, d20",
-            "vaddl.u32 q10, d21, d22",
-            "vaddl.u32 q11, d23, d28",
+            concat!("vext.32 ", $queue, ", ", $joining, ", #1"),
+            concat!("vmov ", $copy, ", ", $fourth),
+            each!("vbit", [$a $b $c $d], [$b $c $d $top], ", q6"),
         )
     };
 }
 
-/// Fills the queue from r1, or from the zeros at r4 if this is the last of r5 blocks. The flags
-/// keep which it was.
-macro_rules! fill_queue {
+/// Two steps, the first of whose products are in q2 to q5. `$reload` runs between the products by
+/// `$second` and those for the step after.
+macro_rules! two_steps {
+    ($second:literal, $reload:literal, $next:literal) => {
+        lines!(
+            "vld1.32 {{d29}}, [r1:64]!",
+            each!("vpadal.u32", [q2 q3 q4 q5], [q8 q9 q10 q11], ""),
+            multiply!("vmull.u32", [q8 q9 q10 q11], $second),
+            $reload,
+            shift!(first: [q2 q3 q4 q5], "d5", "d4"),
+            each!("vpadal.u32", [q8 q9 q10 q11], [q2 q3 q4 q5], ""),
+            multiply!("vmull.u32", [q2 q3 q4 q5], $next),
+            shift!(second: "d16", "d29"),
+            "vst1.32 {{d29}}, [r0:64]!",
+        )
+    };
+}
+
+/// Counts down the r5 blocks. In the last, the sum at r1 and the stream at r3 give way to the
+/// block at r4, which so goes on top of the sum. The flags keep which it was.
+macro_rules! count_block {
     () => {
-        lines!("subs r5, r5, #1", "it eq", "moveq r1, r4", "vld1.32 {{d4-d7}}, [r1:64]!")
+        lines!("subs r5, r5, #1", "itt eq", "moveq r1, r4", "moveq r3, r4")
     };
 }
 
@@ -86,28 +120,28 @@ macro_rules! fill_queue {
 macro_rules! scan {
     () => {
         lines!(
-            "2:",
             "vld1.32 {{d0-d3}}, [r3:64]!",
-            fill_queue!(),
-            step!("d0[0]", "d4", "d16", ""),
-            step!("d0[1]", "d4", "d16", ""),
-            step!("d1[0]", "d5", "d16", ""),
-            step!("d1[1]", "d5", "d16", ""),
-            step!("d2[0]", "d6", "d16", ""),
-            step!("d2[1]", "d6", "d16", ""),
-            step!("d3[0]", "d7", "d16", ""),
-            step!("d3[1]", "d7", "d16", ""),
-            "vst1.32 {{d4-d7}}, [r0:64]!",
+            multiply!("vmull.u32", [q2 q3 q4 q5], ", d0[0]"),
+            "2:",
+            count_block!(),
+            two_steps!(", d0[1]", "", ", d1[0]"),
+            two_steps!(", d1[1]", "", ", d2[0]"),
+            two_steps!(", d2[1]", "", ", d3[0]"),
+            two_steps!(", d3[1]", "vld1.32 {{d0-d3}}, [r3:64]!", ", d0[0]"),
             "bne 2b",
         )
     };
 }
 
 /// The paper's final alignment, to the block at r0. It stays in NEON, since older cores stall when
-/// a value crosses to the integer unit. The caller's result fits, so nothing is carried out.
+/// a value crosses to the integer unit. `$first` may add to column 0, in d16, and `$last` finds
+/// what is carried out in the high half of d23.
 macro_rules! align {
-    () => {
+    ($first:literal, $last:literal) => {
         lines!(
+            each!("vpaddl.u32", [q8 q9 q10 q11], [q8 q9 q10 q11], ""),
+            "vpop {{d8-d13}}",
+            $first,
             "vsra.u64 d18, d16, #32",
             "vsra.u64 d20, d18, #32",
             "vsra.u64 d22, d20, #32",
@@ -115,6 +149,7 @@ macro_rules! align {
             "vsra.u64 d19, d17, #32",
             "vsra.u64 d21, d19, #32",
             "vsra.u64 d23, d21, #32",
+            $last,
             "vtrn.32 q8, q9",
             "vtrn.32 q10, q11",
             "vmov d18, d17",
@@ -133,39 +168,85 @@ pub fn mac_row(sum: &mut [u64], a: &[u64], b: &[u64]) {
     // SAFETY: only a `Neon` leads here, so NEON was detected. This reads a block of `a`, `blocks`
     // of `b` and of `sum`, and writes one more of `sum`. Words are aligned to 64 bits.
     unsafe {
-        asm!(start!(), scan!(), align!(),
+        asm!(start!(), scan!(), align!("", ""),
             inout("r0") sum => _, inout("r1") sum => _, in("r2") a.as_ptr(), in("r3") b.as_ptr(),
-            in("r4") &ZEROS, inout("r5") blocks => _, clobber_abi("C"), options(nostack));
+            in("r4") &ZEROS, inout("r5") blocks => _, clobber_abi("C"));
     }
 }
 
 #[inline(never)]
-pub fn reduce_row(sum: &mut [u64], m: &[u64], negated_inverse: u32) {
-    /// A step by the limb in d0 that clears the bottom column. It also finds the next such limb.
+pub fn reduce(low: &mut [u64], high: &[u64], m: &[u64], negated_inverse: u32) -> u64 {
+    let mut carry = 0;
+    for top in high.as_chunks().0 {
+        reduce_row(low, top, &mut carry, m, negated_inverse);
+    }
+    carry
+}
+
+/// Puts `top + carry` above `sum`, and reduces by one block. The result is below 2R, and its top
+/// bit is the new `carry`.
+#[inline(always)]
+fn reduce_row(sum: &mut [u64], top: &Block, carry: &mut u64, m: &[u64], inverse: u32) {
+    /// Adds the multiple of the block that clears the bottom column. The factor is left in d0.
     macro_rules! clear {
-        ($queue:literal) => {
-            step!("d0[0]", $queue, "d0", "vmul.i32 d0, d16, d1")
+        () => {
+            lines!(
+                "vpaddl.u32 q8, q8",
+                "vmul.i32 d0, d16, d1",
+                each!("vpaddl.u32", [q9 q10 q11], [q9 q10 q11], ""),
+                multiply!("vmlal.u32", [q8 q9 q10 q11], ", d0[0]"),
+            )
+        };
+    }
+    macro_rules! clear_two {
+        ($factors:literal) => {
+            lines!(
+                "vld1.32 {{d29}}, [r1:64]!",
+                clear!(),
+                shift!(first: [q8 q9 q10 q11], "d17", "d0"),
+                clear!(),
+                shift!(second: "d0", $factors),
+            )
         };
     }
     let blocks = m.len() / BLOCK;
     assert!(blocks > 0);
     let sum = sum[..m.len()].as_mut_ptr();
-    // SAFETY: as in `mac_row`. This reads `blocks` of `m` and of `sum`, and writes as many of `sum`.
+    // SAFETY: as in `mac_row`. This reads `top`, `carry`, and `blocks` of `m` and of `sum`, and
+    // writes `carry` and as many of `sum`.
     unsafe {
-        asm!(start!(), "vdup.32 d1, r3", "vmul.i32 d0, d16, d1", fill_queue!(),
-            clear!("d4"), clear!("d4"), clear!("d5"), clear!("d5"),
-            clear!("d6"), clear!("d6"), clear!("d7"), clear!("d7"),
+        asm!(start!(), "vdup.32 d1, r3", count_block!(),
+            clear_two!("d4"), clear_two!("d5"), clear_two!("d6"), clear_two!("d7"),
             "beq 3f",
-            // The queue now holds q, which becomes the block. The rest of `m` is the stream.
+            // q becomes the block. The rest of `m` is the stream.
             "vzip.32 q2, q3", "vmov q12, q2", "vmov q13, q3", "mov r3, r2",
-            scan!(), "3:", align!(),
-            inout("r0") sum => _, inout("r1") sum => _, in("r2") m.as_ptr(),
-            in("r3") negated_inverse, in("r4") &ZEROS, inout("r5") blocks => _,
+            scan!(), "3:",
+            "vld1.32 {{d0}}, [r12:64]",
+            align!("vadd.i64 d16, d16, d0", "vshr.u64 d0, d23, #32"),
+            "vst1.32 {{d0}}, [r12:64]",
+            inout("r0") sum => _, inout("r1") sum => _, in("r2") m.as_ptr(), in("r3") inverse,
+            in("r4") top, inout("r5") blocks => _, in("r12") carry, clobber_abi("C"));
+    }
+}
+
+#[inline(always)]
+pub fn extend_stream(end: &mut [Block; 2], carried: &mut Block, next: &Block, below: &u64) {
+    // SAFETY: as in `mac_row`. This touches only what the four references hold.
+    unsafe {
+        asm!(".fpu neon",
+            "vld1.64 {{d2-d5}}, [r0:64]", "vld1.64 {{d1}}, [r3:64]", "vld1.64 {{d16-d19}}, [r2:64]",
+            "vshr.s64 d6, d5, #63", "vshr.s64 d7, d5, #63",
+            "vext.64 q10, q0, q1, #1", "vext.64 q11, q1, q2, #1",
+            "vadd.i64 q1, q1, q1", "vadd.i64 q2, q2, q2",
+            "vand q12, q8, q3", "vand q13, q9, q3",
+            "vsri.64 q1, q10, #63", "vsri.64 q2, q11, #63",
+            "vst1.64 {{d24-d27}}, [r1:64]", "vst1.64 {{d2-d5}}, [r0:64]!", "vst1.64 {{d16-d19}}, [r0:64]",
+            in("r0") end, in("r1") carried, in("r2") next, in("r3") below,
             clobber_abi("C"), options(nostack));
     }
 }
 
-/// Copies the entry of a secret index, or zero if there is none. Reads all entries, four at a time.
+/// Copies the entry of a secret index. Reads all entries, four at a time.
 pub fn lookup(out: &mut [u64], table: &[Words], index: u64) {
     /// Keeps the next block at `$entry` where `$mask` is set.
     macro_rules! keep {
@@ -177,15 +258,16 @@ pub fn lookup(out: &mut [u64], table: &[Words], index: u64) {
             )
         };
     }
+    static PLACES: [u32; 4] = [0, 1, 2, 3];
     let blocks = out.len() / BLOCK;
     assert!(blocks > 0);
     out.fill(0);
-    for first in (0..table.len()).step_by(4) {
-        // A short last group repeats its last entry.
-        let places = [0, 1, 2, 3].map(|i| (first + i).min(table.len() - 1));
-        let [a, b, c, d] = places.map(|place| table[place][..out.len()].as_ptr());
-        // SAFETY: as in `mac_row`. This reads four `usize` of 32 bits, and `blocks` of each entry
-        // and of `out`, which it also writes.
+    for (group, entries) in table.chunks(4).enumerate() {
+        // A short last group repeats its last entry. Only an index past the table could pick that.
+        let entry = |i: usize| entries[i.min(entries.len() - 1)][..out.len()].as_ptr();
+        let (a, b, c, d) = (entry(0), entry(1), entry(2), entry(3));
+        // SAFETY: as in `mac_row`. This reads `PLACES`, and `blocks` of each entry and of `out`,
+        // which it also writes.
         unsafe {
             asm!(".fpu neon",
                 "vld1.32 {{d0-d1}}, [r12]", "vdup.32 q1, lr", "vceq.i32 q0, q0, q1",
@@ -197,7 +279,8 @@ pub fn lookup(out: &mut [u64], table: &[Words], index: u64) {
                 "vst1.32 {{d0-d3}}, [r0:64]!",
                 "bne 2b",
                 in("r0") out.as_mut_ptr(), in("r1") a, in("r2") b, in("r3") c, inout("r4") d => _,
-                inout("r5") blocks => _, in("r12") &places, in("lr") index as u32,
+                inout("r5") blocks => _, in("r12") &PLACES,
+                in("lr") (index as u32).wrapping_sub(4 * group as u32),
                 clobber_abi("C"), options(nostack));
         }
     }
