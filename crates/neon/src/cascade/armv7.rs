@@ -57,7 +57,7 @@ macro_rules! start {
     };
 }
 
-/// One instruction for each of four vectors, with its own first source and any common one.
+/// One instruction for each of some vectors, with its own first source and any common one.
 macro_rules! each {
     ($op:literal, [$($to:ident)*], [$($from:ident)*], $common:literal) => {
         lines!($(concat!($op, " ", stringify!($to), ", ", stringify!($from), $common)),*)
@@ -134,28 +134,22 @@ macro_rules! scan {
 }
 
 /// The paper's final alignment, to the block at r0. It stays in NEON, since older cores stall when
-/// a value crosses to the integer unit. `$first` may add to column 0, in d16, and `$last` finds
-/// what is carried out in the high half of d23.
+/// a value crosses to the integer unit.
+///
+/// Each column takes the upper lane of a vector, where `vaddw` adds the high half of the one below
+/// in half the time of `vsra`. `$first` may add to column 0 so. The carry out is d23's high half.
 macro_rules! align {
-    ($first:literal, $last:literal) => {
+    ($first:literal) => {
         lines!(
-            each!("vpaddl.u32", [q8 q9 q10 q11], [q8 q9 q10 q11], ""),
-            "vpop {{d8-d13}}",
+            each!("vpaddl.u32", [d1 d3 d5 d7 d17 d19 d21 d23], [d16 d18 d20 d22 d17 d19 d21 d23], ""),
             $first,
-            "vsra.u64 d18, d16, #32",
-            "vsra.u64 d20, d18, #32",
-            "vsra.u64 d22, d20, #32",
-            "vsra.u64 d17, d22, #32",
-            "vsra.u64 d19, d17, #32",
-            "vsra.u64 d21, d19, #32",
-            "vsra.u64 d23, d21, #32",
-            $last,
-            "vtrn.32 q8, q9",
-            "vtrn.32 q10, q11",
-            "vmov d18, d17",
-            "vmov d17, d20",
-            "vmov d19, d21",
-            "vst1.32 {{d16-d19}}, [r0:64]",
+            each!("vaddw.u32", [q1 q2 q3 q8 q9 q10 q11], [d1 d3 d5 d7 d17 d19 d21], ""),
+            "vpop {{d8-d13}}",
+            each!("vsli.64", [d1 d5 d17 d21], [d3 d7 d19 d23], ", #32"),
+            "vst1.32 {{d1}}, [r0:64]!",
+            "vst1.32 {{d5}}, [r0:64]!",
+            "vst1.32 {{d17}}, [r0:64]!",
+            "vst1.32 {{d21}}, [r0:64]",
         )
     };
 }
@@ -168,7 +162,7 @@ pub fn mac_row(sum: &mut [u64], a: &[u64], b: &[u64]) {
     // SAFETY: only a `Neon` leads here, so NEON was detected. This reads a block of `a`, `blocks`
     // of `b` and of `sum`, and writes one more of `sum`. Words are aligned to 64 bits.
     unsafe {
-        asm!(start!(), scan!(), align!("", ""),
+        asm!(start!(), scan!(), align!(""),
             inout("r0") sum => _, inout("r1") sum => _, in("r2") a.as_ptr(), in("r3") b.as_ptr(),
             in("r4") &ZEROS, inout("r5") blocks => _, clobber_abi("C"));
     }
@@ -180,11 +174,11 @@ pub fn reduce(low: &mut [u64], high: &[u64], m: &[u64], negated_inverse: u32) ->
     for top in high.as_chunks().0 {
         reduce_row(low, top, &mut carry, m, negated_inverse);
     }
-    carry
+    carry >> 32
 }
 
-/// Puts `top + carry` above `sum`, and reduces by one block. The result is below 2R, and its top
-/// bit is the new `carry`.
+/// Puts `top` and a bit above `sum`, and reduces by one block. The result is below 2R, and its top
+/// bit serves the next row. That bit is the high half of `carry`.
 #[inline(always)]
 fn reduce_row(sum: &mut [u64], top: &Block, carry: &mut u64, m: &[u64], inverse: u32) {
     /// Adds the multiple of the block that clears the bottom column. The factor is left in d0.
@@ -221,9 +215,7 @@ fn reduce_row(sum: &mut [u64], top: &Block, carry: &mut u64, m: &[u64], inverse:
             // q becomes the block. The rest of `m` is the stream.
             "vzip.32 q2, q3", "vmov q12, q2", "vmov q13, q3", "mov r3, r2",
             scan!(), "3:",
-            "vld1.32 {{d0}}, [r12:64]",
-            align!("vadd.i64 d16, d16, d0", "vshr.u64 d0, d23, #32"),
-            "vst1.32 {{d0}}, [r12:64]",
+            "vld1.32 {{d28}}, [r12:64]", align!("vaddw.u32 q0, d28"), "vst1.32 {{d23}}, [r12:64]",
             inout("r0") sum => _, inout("r1") sum => _, in("r2") m.as_ptr(), in("r3") inverse,
             in("r4") top, inout("r5") blocks => _, in("r12") carry, clobber_abi("C"));
     }
