@@ -117,8 +117,9 @@ mod tests {
 
     #[test]
     fn products_match_the_scalar_ones() {
+        let (mul_from, square_from) = (KARATSUBA_MUL, KARATSUBA_SQUARE);
         // Rows alone, then one, two and three levels of Karatsuba's method.
-        for words in [BLOCK, 24, 32, 48, 64, 128] {
+        for words in [BLOCK, 3 * BLOCK, mul_from, 3 * mul_from / 2, square_from, 2 * square_from] {
             let stale = vec![u64::MAX; 2 * words];
             for pattern in 0..81 {
                 let (a, mut expected) = (factor(words, pattern), stale.clone());

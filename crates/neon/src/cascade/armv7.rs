@@ -26,8 +26,8 @@ pub use modlane_core::entry::has_neon as is_present;
 pub const BLOCK: usize = 4;
 
 /// The fewest words at which Karatsuba's scalar additions cost less than the rows they save.
-pub const KARATSUBA_MUL: usize = 8 * BLOCK;
-pub const KARATSUBA_SQUARE: usize = 16 * BLOCK;
+pub const KARATSUBA_MUL: usize = 12 * BLOCK;
+pub const KARATSUBA_SQUARE: usize = 24 * BLOCK;
 
 type Block = [u64; BLOCK];
 
