@@ -4,7 +4,7 @@ tools/isa/setup.sh mca
 # QEMU's own text has mistakes, so LLVM decodes the code again.
 decode() {
     sed -E 's/^(..)(..)(..)(..)$/0x\4 0x\3 0x\2 0x\1/; s/\b([0-9a-f]{2})([0-9a-f]{2})\b/0x\2 0x\1/g' |
-        llvm-mc-22 -triple="$1" -mcpu="${models[0]}" -mattr=+neon --disassemble -no-warn | awk -f tools/arm/for-mca.awk
+        llvm-mc-22 -triple="$1" -mcpu="${models[0]}" -mattr=+neon --disassemble 2> >(grep -A1 invalid >&2) | awk -f tools/arm/for-mca.awk
 }
 
 # cost REGION MEASURE, where the measure is `instructions` or one of $models. A sample's cycles

@@ -19,7 +19,7 @@ BEGIN { FS = "\t" }
 }
 END {
     for (at in text) {
-        multiplies = text[at] ~ /^(mul|madd|umulh|umull2?|umlal2?|fmla|fmul|umaal|vmlal\.u32) /
+        multiplies = text[at] ~ /^(mul|madd|umulh|umull2?|umlal2?|fmla|fmul) /
         all += multiplies * runs[at]
         if (!(at in loop)) continue
         inside += multiplies * runs[at]

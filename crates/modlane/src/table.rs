@@ -201,6 +201,7 @@ pub const ROWS: &[Row] = &[
     row!("neon", "neon", modlane_neon::Neon, "aarch64" with "NEON"
         or "arm" on "Linux or Android" if all(target_arch = "arm",
             any(target_os = "linux", target_os = "android"), not(target_env = "uclibc")),
+        [256, 512] bits,
         jobs: 1, moduli: odd_to(16_384), vendor_timing: true, costs: costs::NEON,
         method: "Seo's operand scanning on 32-bit NEON products"),
     row!("fma-neon", "fma-neon-four", modlane_lanes::FmaNeonFour, "aarch64" with "NEON",

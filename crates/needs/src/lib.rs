@@ -69,7 +69,7 @@ fn probe(name: &str) -> (&'static str, bool) {
         "gpu" => ("an NVIDIA GPU, or tools/check-cuda", Path::new("/dev/nvidiactl").exists()),
         "interpreter" => ("the PTX interpreter of tools/check-cuda", false),
         "no_interpreter" => ("the machine's own driver, or none", !is_vouched_for("interpreter")),
-        "neoverse_n1" => ("the emulated Neoverse N1 of tools/check-arm", false),
+        "emulated_arm" => ("the emulated core of tools/check-arm", false),
         _ => panic!("`{name}` is not a need that is known"),
     }
 }

@@ -1,10 +1,27 @@
-//! `auto`'s choices on AArch64. `tools/check-arm` runs this on an emulated Neoverse N1.
+//! `auto`'s choices on Arm. `tools/check-arm` runs this on an emulated Neoverse N1 or Cortex-A9.
 
-#![cfg(all(target_arch = "aarch64", target_os = "linux"))]
+#![cfg(all(any(target_arch = "aarch64", target_arch = "arm"), target_os = "linux"))]
 
 use modlane::{Engine, Modulus, PowJob};
 
-#[modlane_testkit::needs(neoverse_n1)]
+#[cfg(target_arch = "arm")]
+#[modlane_testkit::needs(emulated_arm)]
+#[test]
+fn neon_takes_all_but_the_shortest_moduli() {
+    for engine in [Engine::auto(), Engine::builder().vendor_timing(true).build().unwrap()] {
+        for bits in [512, 1024, 1536, 2048, 16_384] {
+            assert_eq!(
+                [1, 64].map(|jobs| engine.backend_for(bits, jobs)),
+                ["neon"; 2],
+                "{bits} bits"
+            );
+        }
+        assert_eq!(engine.backend_for(64, 1), "portable");
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+#[modlane_testkit::needs(emulated_arm)]
 #[test]
 fn a_slow_scalar_multiplier_leaves_the_work_to_vectors() {
     let (auto, integer) = (Engine::auto(), Engine::builder().vendor_timing(true).build().unwrap());

@@ -152,8 +152,9 @@ fn a_scheme_that_cannot_work_is_refused_before_any_input() {
 fn openssl_agrees_in_both_directions() {
     let folder = Folder::new();
     let public = folder.write("public.pem", openssl(&["pkey", "-pubout", "-in", KEY], ""));
-    let sign =
-        |scheme| run(&["sign", "--binary", "--key", KEY, "--scheme", scheme], "hello").bytes();
+    let sign = |scheme| {
+        run_on_backend(&["sign", "--binary", "--key", KEY, "--scheme", scheme], "hello").bytes()
+    };
     assert_eq!(sign("pkcs1"), openssl(&["dgst", "-sha256", "-sign", KEY], "hello"));
 
     let pss = |salt| ["dgst", "-sha256", "-sigopt", "rsa_padding_mode:pss", "-sigopt", salt];

@@ -19,4 +19,6 @@
 #[cfg_attr(target_arch = "arm", path = "armv7.rs")]
 mod arch;
 
-pub use arch::{BLOCK, KARATSUBA_MUL, KARATSUBA_SQUARE, extend_stream, is_present, lookup, mac_row, reduce};
+pub use arch::{
+    BLOCK, KARATSUBA_MUL, KARATSUBA_SQUARE, extend_stream, is_present, lookup, mac_row, reduce,
+};
