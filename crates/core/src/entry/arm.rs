@@ -22,6 +22,16 @@ pub fn has_neon() -> bool {
     getauxval(AT_HWCAP) & NEON != 0
 }
 
+/// An instruction on each register, with a line for each: the compiler sizes `asm!` by its lines, so
+/// `.irp` would put Thumb's branches and constants out of range.
+macro_rules! on_each {
+    (low: $($text:literal)*) => { on_each!($($text)*, 0 1 2 3 4 5 6 7) };
+    (high: $($text:literal)*) => { on_each!($($text)*, 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31) };
+    ($before:literal $after:literal, $($i:literal)*) => {
+        concat!(".fpu vfpv3\n", $($before, "d", $i, $after, "\n"),*)
+    };
+}
+
 pub(super) struct Guard;
 
 impl Guard {
@@ -35,20 +45,19 @@ impl Drop for Guard {
     /// Without NEON too, since copies go through VFP's registers. d8 to d15 are the caller's again.
     fn drop(&mut self) {
         macro_rules! clear {
-            ($registers:literal) => {
+            ($half:ident) => {
                 // SAFETY: these registers were just detected, and are declared clobbered.
                 unsafe {
-                    asm!(".fpu vfpv3", concat!(".irp i, ", $registers), "vmov d\\i, r0, r0", ".endr",
-                        in("r0") 0, clobber_abi("C"), options(nostack))
+                    asm!(on_each!($half: "vmov " ", r0, r0"), in("r0") 0, clobber_abi("C"), options(nostack))
                 }
             };
         }
         let features = getauxval(AT_HWCAP);
         if features & VFP != 0 {
-            clear!("0,1,2,3,4,5,6,7");
+            clear!(low);
         }
         if features & (NEON | VFP_D32) != 0 {
-            clear!("16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31");
+            clear!(high);
         }
     }
 }
@@ -62,20 +71,14 @@ mod tests {
     const SECRET: u32 = 0x5ec2_e75e;
 
     macro_rules! is_cleared {
-        ($registers:literal) => {{
-            macro_rules! on_each {
-                ($instruction:literal, $r0:expr) => {
-                    // SAFETY: the registers exist and are declared clobbered, and `seen` holds them all.
-                    unsafe {
-                        asm!(".fpu vfpv3", concat!(".irp i, ", $registers), $instruction, ".endr",
-                            in("r0") $r0, clobber_abi("C"))
-                    }
-                };
-            }
+        ($half:ident) => {{
             let mut seen = [0; 32];
             let place = black_box(seen.as_mut_ptr());
-            guarded(|| on_each!("vmov d\\i, r0, r0", SECRET));
-            on_each!("vstmia r0!, {{d\\i}}", place);
+            // SAFETY: the registers exist and are declared clobbered, and `seen` holds them all.
+            unsafe {
+                guarded(|| asm!(on_each!($half: "vmov " ", r0, r0"), in("r0") SECRET, clobber_abi("C")));
+                asm!(on_each!($half: "vstmia r0!, {{" "}}"), in("r0") place, clobber_abi("C"));
+            }
             !seen.contains(&SECRET)
         }};
     }
@@ -83,7 +86,7 @@ mod tests {
     #[cfg(target_abi = "eabihf")]
     #[test]
     fn vector_registers_are_cleared() {
-        assert!(is_cleared!("0,1,2,3,4,5,6,7"));
-        assert!(!has_neon() || is_cleared!("16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"));
+        assert!(is_cleared!(low));
+        assert!(!has_neon() || is_cleared!(high));
     }
 }
