@@ -178,8 +178,9 @@ pub fn sub_mod(a: &mut [u64], b: &[u64], m: &[u64]) {
 /// `a = 2a + bit`. Returns the bit shifted out.
 pub fn shift_in(a: &mut [u64], mut bit: u64) -> u64 {
     for a in a {
-        // Shifts would be vectorised with `shufps`, which Intel does not list as constant-time.
-        (*a, bit) = adc(*a, *a, bit);
+        // For Intel, shifts would be vectorised with `shufps`, which it does not list as constant-time.
+        (*a, bit) =
+            if cfg!(target_arch = "x86_64") { adc(*a, *a, bit) } else { (*a << 1 | bit, *a >> 63) };
     }
     bit
 }
