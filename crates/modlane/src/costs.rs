@@ -49,7 +49,7 @@ pub enum Family {
     AppleM1,
     /// The V2 with half its vector pipes.
     OtherArm,
-    /// All 32-bit Arm.
+    /// All 32-bit Arm. Its costs are estimates, as are all Arm's.
     CortexA9,
 }
 
