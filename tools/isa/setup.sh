@@ -32,15 +32,17 @@ build_std() {
     [ -d "$src/lib" ] || micromamba create -qy -p "$src" -c conda-forge --no-deps "rust-src=$version"
     local library=$work/library what=(-p sysroot --features backtrace)
     [[ $target == *-none* ]] && what=(-p alloc --features compiler-builtins-mem)
-    # Only those for Linux on Arm run for long. Most of the others serve `cargo check`.
+    # Only those for Linux on Arm run for long. The others, but for wasm, serve `cargo check`.
+    local command=build
     [[ $target == a*-linux-gnu* ]] || what+=(--config profile.release.opt-level=0)
+    [[ $target == *-linux-* || $target == wasm* ]] || command=check
     [ -d "$library" ] || cp -r "$src/lib/rustlib/src/rust/library" "$library"
     sed -i 's/^crate-type = .*/crate-type = ["rlib"]/' "$library/std/Cargo.toml" # so no linker is needed
     RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes" \
-        cargo build -q --release --locked --manifest-path "$library/Cargo.toml" "${what[@]}" \
+        cargo $command -q --release --locked --manifest-path "$library/Cargo.toml" "${what[@]}" \
         --target "$target" --target-dir "$work/target"
     mkdir -p "$work/$target/lib" "$(dirname "$dest")"
-    cp "$work/target/$target"/release/deps/*.{rlib,rmeta} "$work/$target/lib"
+    cp "$work/target/$target"/release/deps/*.r[lm]* "$work/$target/lib"
     mv "$work/$target" "$dest"
 }
 
@@ -96,7 +98,6 @@ for step; do
     api) cargo public-api --version 2>/dev/null | grep -q ' 0\.52\.' || cargo install -q --debug --locked cargo-public-api@0.52.0 --force ;;
     wasm) command -v node >/dev/null || need nodejs; build_std wasm32-unknown-unknown ;;
     mca) need llvm-22 ;;
-    std:x86_64-pc-windows-gnu) need binutils-mingw-w64-x86-64; build_std "${step#std:}" ;;
     std:*) build_std "${step#std:}" ;;
     *) echo "setup.sh: unknown step $step" >&2; exit 2 ;;
     esac
