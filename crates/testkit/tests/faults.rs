@@ -13,7 +13,7 @@ use modlane_testkit::{conformance::cases, conformance::private, kernels};
 
 /// So many, or under emulation a sample.
 fn scaled(count: usize) -> usize {
-    if cases::quick() { count / 50 } else { count }
+    if cases::quick() { count / 25 } else { count }
 }
 
 const PASSING_FAULTS: usize = 9_000;

@@ -39,8 +39,8 @@ pub fn for_the_tracer(harness: &Harness) {
     plant("unlisted instruction", &|| guarded(|| _ = black_box(black_box(*word).trailing_zeros())));
     let words = [0u64; 8];
     let memory = words.as_ptr();
-    // SAFETY: the tracer needs AVX2 itself, AVX-512 is detected, and both read at most the 64 bytes.
     plant("mask", &|| {
+        // SAFETY: the tracer needs AVX2 itself, AVX-512 is detected, and both read at most the 64 bytes.
         guarded(|| unsafe {
             if is_x86_feature_detected!("avx512f") {
                 asm!("kmovw k1, {:e}", "vmovdqu64 zmm0 {{k1}}{{z}}, [{}]", in(reg) *word, in(reg) memory, clobber_abi("C"));
