@@ -56,8 +56,8 @@ macro_rules! instruction_set {
                 from_fn(|i| vector.get(i).copied().unwrap_or(0))
             }
 
-            fn equal_halves(self, _: Self::Vector, _: Self::Vector) -> Self::Vector {
-                unimplemented!("a look-up only copies")
+            fn equal_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+                on(EqualHalves, &a, &b, &b)
             }
 
             fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {

@@ -61,6 +61,8 @@ pub enum Instruction {
     Add,
     Sub,
     And,
+    /// On plain bits, such as a look-up's indices.
+    EqualHalves,
     ShiftRight {
         signed: bool,
     },
@@ -93,6 +95,10 @@ fn on_a_lane(instruction: Instruction, [a, b, c]: [u64; 3]) -> u64 {
         Add => INTEGERS.with_borrow_mut(|values| values.add(a, b)),
         Sub => INTEGERS.with_borrow_mut(|values| values.sub(a, b)),
         And => INTEGERS.with_borrow_mut(|values| values.and(a, b)),
+        EqualHalves => {
+            assert!(index(a).or(index(b)).is_none(), "a range is compared for equality");
+            [0xffff_ffff, 0xffff_ffff << 32].into_iter().filter(|half| (a ^ b) & half == 0).sum()
+        }
         ShiftRight { signed } => {
             INTEGERS.with_borrow_mut(|values| values.shift_right(a, b, signed))
         }
