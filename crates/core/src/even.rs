@@ -72,16 +72,46 @@ pub fn low_product(a: &Uint, b: &Uint, bits: usize) -> Uint {
 /// A ladder takes the exponent's low t bits, and leaves `base^(2^t)`. For an odd base that is
 /// 1 + u, where 2^(t+2) divides u, so its powers are a short series. For an even one it is zero.
 pub fn low_power(base: &Uint, exponent: &Uint, bits: usize) -> Uint {
+    ladder_and_series(base, exponent, bits, false)
+}
+
+/// [`low_power`] for public numbers.
+pub fn low_power_vartime(base: &Uint, exponent: &Uint, bits: usize) -> Uint {
+    if bits > 128 {
+        return ladder_and_series(base, &exponent.trimmed_vartime(), bits, true);
+    }
+    let low = |x: &[u64]| u128::from(limbs::word(x, 1)) << 64 | u128::from(limbs::word(x, 0));
+    // An odd base's order divides 2^bits, and an even one's powers are zero by then.
+    let (mut square, length) = (low(base.words()), exponent.bit_length_vartime());
+    let mut power = if length > bits { square & 1 } else { 1 };
+    for place in 0..length.min(bits) {
+        if low(exponent.words()) >> place & 1 == 1 {
+            power = power.wrapping_mul(square);
+        }
+        square = square.wrapping_mul(square);
+    }
+    Uint::from_words(&[power as u64, (power >> 64) as u64], bits)
+}
+
+fn ladder_and_series(base: &Uint, exponent: &Uint, bits: usize, public: bool) -> Uint {
     let len = bits.div_ceil(64);
     let t = (bits / 4).isqrt().max(bits.ilog2() as usize + 1);
-    // The series divides by small powers of two, which takes a word more.
-    let (mut square, mut next) = (limbs::resized(base.words(), len + 1), limbs::zeroed(len + 1));
-    let mut power = limbs::resized(&[1], len);
-    for place in 0..t.min(exponent.bits()) {
-        limbs::low_product(&mut next[..len], &power, &square);
-        swap_if(&mut power, &mut next, Mask::from_bit(limbs::bits_at(exponent.words(), place, 1)));
-        limbs::low_product(&mut next, &square, &square);
-        swap(&mut square, &mut next);
+    // The series costs as much as t more steps, or twice as many that skip their products.
+    let is_short = exponent.bits() <= t * if public { 3 } else { 2 };
+    // It divides by small powers of two, which takes a word more.
+    let (t, spare) = if is_short { (exponent.bits(), 0) } else { (t, 1) };
+    let mut square = limbs::resized(base.words(), len + spare);
+    let (mut power, mut next) = (limbs::resized(&[1], len), limbs::zeroed(len + spare));
+    for place in 0..t {
+        let bit = limbs::bits_at(exponent.words(), place, 1);
+        if !public || bit == 1 {
+            limbs::low_product(&mut next[..len], &power, &square);
+            swap_if(&mut power, &mut next, Mask::from_bit(bit));
+        }
+        if place + 1 < exponent.bits() {
+            limbs::low_square(&mut next, &square);
+            swap(&mut square, &mut next);
+        }
     }
     if exponent.bits() > t {
         let rest = shifted_right(exponent, t);
@@ -122,5 +152,35 @@ fn divide_exactly(out: &mut [u64], a: &[u64], divisor: u64) {
         let (word, wrapped) = limbs::sbb(limbs::word_at(a, twos + 64 * i), borrow, 0);
         *quotient = word.wrapping_mul(inverse);
         borrow = limbs::mac(*quotient, odd, 0, 0).1.wrapping_add(wrapped);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use num_bigint::BigUint;
+
+    /// Every length at which the ladder gives way to the series, or to a native integer.
+    #[test]
+    fn low_powers_agree_with_num_bigint() {
+        let big = |x: &Uint| BigUint::from_bytes_be(&x.to_be_bytes());
+        let mixed = [0x9e37_79b9_7f4a_7c15; 6];
+        let bases = [&mixed[..], &[u64::MAX; 6], &[6], &[]].map(|x| Uint::from_words(x, 384));
+        for bits in [1, 2, 3, 63, 64, 65, 127, 128, 129, 192, 257, 320] {
+            for length in (0..=30usize).chain([64, 65, 128, 129, 130, 384]) {
+                let top = BigUint::from(1u8) << length >> 1u8;
+                let lone_bit = Uint::from_words(&top.to_u64_digits(), length);
+                for exponent in [Uint::from_words(&mixed, length), lone_bit] {
+                    for base in &bases {
+                        let (x, e) = (big(base), big(&exponent));
+                        let expected = x.modpow(&e, &(BigUint::from(1u8) << bits));
+                        for power in [low_power, low_power_vartime] {
+                            let power = big(&power(base, &exponent, bits));
+                            assert_eq!(power, expected, "{x}^{e} mod 2^{bits}");
+                        }
+                    }
+                }
+            }
+        }
     }
 }

@@ -219,6 +219,23 @@ pub fn low_product(out: &mut [u64], a: &[u64], b: &[u64]) {
     }
 }
 
+/// [`low_product`] for `a * a`. Each cross product is made once.
+pub fn low_square(out: &mut [u64], a: &[u64]) {
+    let len = out.len();
+    out.fill(0);
+    for i in 0..len / 2 {
+        mac_row(&mut out[2 * i + 1..], &a[i + 1..len - i], a[i]);
+    }
+    shift_in(out, 0);
+    let mut carry = 0;
+    for (pair, &a) in out.chunks_mut(2).zip(a) {
+        (pair[0], carry) = mac(a, a, pair[0], carry);
+        if let Some(high) = pair.get_mut(1) {
+            (*high, carry) = adc(*high, carry, 0);
+        }
+    }
+}
+
 /// `out = a * a`, where `out` is twice as long. Each cross product is made once.
 pub fn square(out: &mut [u64], a: &[u64]) {
     out.fill(0);

@@ -21,7 +21,25 @@ pub struct Modulus {
 struct Shared {
     value: Uint,
     odd: bool,
+    public: bool,
     constants: Constants,
+}
+
+impl Shared {
+    fn new(value: &Uint, bits: usize, public: bool) -> Result<Arc<Self>, Error> {
+        if bits == 0 {
+            return Err(Error::ZeroModulus);
+        }
+        if bits > MAX_MODULUS_BITS {
+            return Err(Error::ModulusTooLarge);
+        }
+        Ok(Arc::new(Self {
+            value: Uint::from_words(value.words(), bits),
+            odd: Mask::from_bit(value.words()[0]).declassify("a modulus's parity is public"),
+            public,
+            constants: Constants::default(),
+        }))
+    }
 }
 
 impl Modulus {
@@ -38,20 +56,20 @@ impl Modulus {
 
     #[doc(hidden)]
     pub fn new(value: &Uint) -> Result<Self, Error> {
-        let words = value.words();
-        let bits = declassify(limbs::bit_length(words), "a modulus's bit length is public");
-        if bits == 0 {
-            return Err(Error::ZeroModulus);
-        }
-        if bits > MAX_MODULUS_BITS as u64 {
-            return Err(Error::ModulusTooLarge);
-        }
-        let shared = Arc::new(Shared {
-            value: Uint::from_words(words, bits as usize),
-            odd: Mask::from_bit(words[0]).declassify("a modulus's parity is public"),
-            constants: Constants::default(),
-        });
+        let bits = declassify(limbs::bit_length(value.words()), "a modulus's bit length is public");
+        let shared = Shared::new(value, bits as usize, false)?;
         Ok(Self { shared, owner: Some(Arc::default()) })
+    }
+
+    /// A modulus for one use, which every kernel prepares in a time that reveals it.
+    #[doc(hidden)]
+    pub fn new_vartime(value: &Uint) -> Result<Self, Error> {
+        Ok(Self { shared: Shared::new(value, value.bit_length_vartime(), true)?, owner: None })
+    }
+
+    /// Whether it is from [`new_vartime`](Self::new_vartime).
+    pub(crate) fn is_public(&self) -> bool {
+        self.shared.public
     }
 
     /// The value, without leading zeros.

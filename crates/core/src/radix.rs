@@ -20,8 +20,12 @@ pub type Pack<'a, R> = dyn Fn(&[&[u64]]) -> R + 'a;
 
 struct PowerOfTwo(Uint);
 
-/// `2^exponent mod m`, if a kernel has computed it.
+/// `2^exponent mod m`, if a kernel has computed it, or the modulus is public.
 pub(crate) fn known_power(modulus: &Modulus, exponent: usize) -> Option<&Uint> {
+    if modulus.is_public() {
+        let divide = || PowerOfTwo(power_of_two_vartime(modulus.value(), exponent));
+        return Some(&modulus.constant(exponent, divide).0);
+    }
     Some(&modulus.known_constant::<PowerOfTwo>(exponent)?.0)
 }
 
@@ -106,9 +110,53 @@ fn double(x: &mut [u64], m: &[u64], top: usize, times: usize) {
     }
 }
 
+/// `2^exponent mod m` by long division, for an `m` without leading zeros.
+fn power_of_two_vartime(m: &Uint, exponent: usize) -> Uint {
+    // With the divisor's top bit set, a quotient from the leading words is at most 2 too large.
+    let (len, shift) = (m.words().len(), m.bits().wrapping_neg() % 64);
+    let (place, mut work) = (exponent + shift, limbs::zeroed(3 * len + 2 + exponent / 64));
+    let (divisor, work) = work.split_at_mut(len);
+    let (negated, rest) = work.split_at_mut(len);
+    limbs::mac_row(divisor, m.words(), 1 << shift);
+    limbs::sub(negated, divisor);
+    rest[place / 64] = 1 << (place % 64);
+    for low in (0..(place / 64 + 2).saturating_sub(len)).rev() {
+        let (window, above) = rest[low..].split_at_mut(len);
+        let leading = u128::from(above[0]) << 64 | u128::from(window[len - 1]);
+        let quotient = u64::try_from(leading / u128::from(divisor[len - 1])).unwrap_or(u64::MAX);
+        let carry = limbs::mac_row(window, negated, quotient);
+        above[0] = above[0].wrapping_add(carry).wrapping_sub(quotient);
+        while above[0] != 0 {
+            above[0] = above[0].wrapping_add(limbs::add(window, divisor));
+        }
+    }
+    for (i, word) in divisor.iter_mut().enumerate() {
+        *word = limbs::word_at(&rest[..len], shift + 64 * i);
+    }
+    Uint::from_words(divisor, m.bits())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use num_bigint::BigUint;
+
+    /// A quotient's estimate is worst where a lone top bit has a run of ones in the next word.
+    #[test]
+    fn long_division_agrees_with_num_bigint() {
+        let power = |bits: usize| BigUint::from(1u8) << bits;
+        for top in [0usize, 1, 2, 62, 63, 64, 65, 126, 127, 128, 191, 200, 255] {
+            let ones = power(top.saturating_sub(63)) - 1u8;
+            for low in [BigUint::ZERO, power(0), ones, power(top) / 3u8, power(top) - 1u8] {
+                let m = power(top) + low;
+                let ours = Uint::from_be_bytes(&m.to_bytes_be()).trimmed_vartime();
+                for exponent in 0..600 {
+                    let rest = power_of_two_vartime(&ours, exponent).to_be_bytes();
+                    assert_eq!(BigUint::from_bytes_be(&rest), power(exponent) % &m, "modulo {m}");
+                }
+            }
+        }
+    }
 
     /// The estimate is worst for a modulus just above a power of two, and the greatest `x`.
     #[test]

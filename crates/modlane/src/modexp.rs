@@ -4,7 +4,7 @@ use crate::operand::{self, operand};
 use crate::{Engine, Error};
 use modlane_core::arithmetic::shifted_right;
 use modlane_core::group::{Group, Lane, Operation};
-use modlane_core::{Modulus, Uint, even};
+use modlane_core::{MAX_MODULUS_BITS, Modulus, Uint, even, strip_to};
 use std::iter::repeat_n;
 
 impl Engine {
@@ -27,16 +27,18 @@ impl Engine {
         exponent: &[u8],
         modulus: &[u8],
     ) -> Result<Vec<u8>, Error> {
-        let m = Modulus::from_be_bytes(modulus)?;
+        let m = strip_to(modulus, MAX_MODULUS_BITS).ok_or(Error::ModulusTooLarge)?;
+        let m = Modulus::new_vartime(&Uint::from_be_bytes(m))?;
         let (base, exponent) = (operand(trimmed(base))?, operand::exponent(trimmed(exponent))?);
         let power = if m.is_odd() {
             self.lone_power(&m, &base, &exponent)?
         } else {
             let zero_words = m.words().iter().take_while(|&&word| word == 0).count();
             let twos = 64 * zero_words + m.words()[zero_words].trailing_zeros() as usize;
-            let odd_part = Modulus::new(&shifted_right(m.value(), twos))?;
+            let odd_part = Modulus::new_vartime(&shifted_right(m.value(), twos))?;
             let odd = self.lone_power(&odd_part, &base, &exponent)?;
-            even::join(&m, odd_part.value(), &odd, &even::low_power(&base, &exponent, twos))
+            let low = even::low_power_vartime(&base, &exponent, twos);
+            even::join(&m, odd_part.value(), &odd, &low)
         };
         let mut bytes = power.to_be_bytes();
         bytes.splice(..0, repeat_n(0, modulus.len() - bytes.len()));
@@ -54,7 +56,7 @@ impl Engine {
             return self.on_numbers(Operation::PowVartime, &job).remove(0);
         };
         let run = |group: &mut dyn Group| group.run(Operation::PowVartime, &job);
-        Ok(self.kernel(row).with_group(&modulus.unowned(), run).swap_remove(0))
+        Ok(self.kernel(row).with_group(modulus, run).swap_remove(0))
     }
 }
 
