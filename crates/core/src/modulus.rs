@@ -25,23 +25,6 @@ struct Shared {
     constants: Constants,
 }
 
-impl Shared {
-    fn new(value: &Uint, bits: usize, public: bool) -> Result<Arc<Self>, Error> {
-        if bits == 0 {
-            return Err(Error::ZeroModulus);
-        }
-        if bits > MAX_MODULUS_BITS {
-            return Err(Error::ModulusTooLarge);
-        }
-        Ok(Arc::new(Self {
-            value: Uint::from_words(value.words(), bits),
-            odd: Mask::from_bit(value.words()[0]).declassify("a modulus's parity is public"),
-            public,
-            constants: Constants::default(),
-        }))
-    }
-}
-
 impl Modulus {
     /// Reads big-endian bytes. Leading zeros are fine.
     ///
@@ -57,14 +40,29 @@ impl Modulus {
     #[doc(hidden)]
     pub fn new(value: &Uint) -> Result<Self, Error> {
         let bits = declassify(limbs::bit_length(value.words()), "a modulus's bit length is public");
-        let shared = Shared::new(value, bits as usize, false)?;
-        Ok(Self { shared, owner: Some(Arc::default()) })
+        Self::of_length(value, bits as usize, false)
     }
 
-    /// A modulus for one use, which every kernel prepares in a time that reveals it.
+    /// A public modulus, which every kernel prepares in a time that reveals it.
     #[doc(hidden)]
     pub fn new_vartime(value: &Uint) -> Result<Self, Error> {
-        Ok(Self { shared: Shared::new(value, value.bit_length_vartime(), true)?, owner: None })
+        Self::of_length(value, value.bit_length_vartime(), true)
+    }
+
+    fn of_length(value: &Uint, bits: usize, public: bool) -> Result<Self, Error> {
+        if bits == 0 {
+            return Err(Error::ZeroModulus);
+        }
+        if bits > MAX_MODULUS_BITS {
+            return Err(Error::ModulusTooLarge);
+        }
+        let shared = Arc::new(Shared {
+            value: Uint::from_words(value.words(), bits),
+            odd: Mask::from_bit(value.words()[0]).declassify("a modulus's parity is public"),
+            public,
+            constants: Constants::default(),
+        });
+        Ok(Self { shared, owner: Some(Arc::default()) })
     }
 
     /// Whether it is from [`new_vartime`](Self::new_vartime).

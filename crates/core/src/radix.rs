@@ -112,7 +112,6 @@ fn double(x: &mut [u64], m: &[u64], top: usize, times: usize) {
 
 /// `2^exponent mod m` by long division, for an `m` without leading zeros.
 fn power_of_two_vartime(m: &Uint, exponent: usize) -> Uint {
-    // With the divisor's top bit set, a quotient from the leading words is at most 2 too large.
     let (len, shift) = (m.words().len(), m.bits().wrapping_neg() % 64);
     let (place, mut work) = (exponent + shift, limbs::zeroed(3 * len + 2 + exponent / 64));
     let (divisor, work) = work.split_at_mut(len);
@@ -122,12 +121,10 @@ fn power_of_two_vartime(m: &Uint, exponent: usize) -> Uint {
     rest[place / 64] = 1 << (place % 64);
     for low in (0..(place / 64 + 2).saturating_sub(len)).rev() {
         let (window, above) = rest[low..].split_at_mut(len);
-        let leading = u128::from(above[0]) << 64 | u128::from(window[len - 1]);
-        let quotient = u64::try_from(leading / u128::from(divisor[len - 1])).unwrap_or(u64::MAX);
+        let quotient = estimate_vartime(above[0], window, divisor);
         let carry = limbs::mac_row(window, negated, quotient);
-        above[0] = above[0].wrapping_add(carry).wrapping_sub(quotient);
-        while above[0] != 0 {
-            above[0] = above[0].wrapping_add(limbs::add(window, divisor));
+        if above[0].wrapping_add(carry) != quotient {
+            limbs::add(window, divisor);
         }
     }
     for (i, word) in divisor.iter_mut().enumerate() {
@@ -136,12 +133,27 @@ fn power_of_two_vartime(m: &Uint, exponent: usize) -> Uint {
     Uint::from_words(divisor, m.bits())
 }
 
+/// Knuth's word of a quotient, from the leading words. With the divisor's top bit set, it is right
+/// or, rarely, 1 too large.
+fn estimate_vartime(top: u64, below: &[u64], divisor: &[u64]) -> u64 {
+    let leading =
+        |x: &[u64]| [0, 1].map(|i| u128::from(x.iter().nth_back(i).map_or(0, |&word| word)));
+    let ([a1, a0], [d1, d0]) = (leading(below), leading(divisor));
+    let pair = u128::from(top) << 64 | a1;
+    let mut quotient = (pair / d1).min(u64::MAX.into());
+    let mut rest = pair - quotient * d1;
+    while rest >> 64 == 0 && quotient * d0 > (rest << 64 | a0) {
+        (quotient, rest) = (quotient - 1, rest + d1);
+    }
+    quotient as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use num_bigint::BigUint;
 
-    /// A quotient's estimate is worst where a lone top bit has a run of ones in the next word.
+    /// A quotient's estimate is worst for a lone top bit, with ones in the next word or only below it.
     #[test]
     fn long_division_agrees_with_num_bigint() {
         let power = |bits: usize| BigUint::from(1u8) << bits;

@@ -56,7 +56,7 @@ impl Engine {
             return self.on_numbers(Operation::PowVartime, &job).remove(0);
         };
         let run = |group: &mut dyn Group| group.run(Operation::PowVartime, &job);
-        Ok(self.kernel(row).with_group(modulus, run).swap_remove(0))
+        Ok(self.kernel(row).with_group(&modulus.unowned(), run).swap_remove(0))
     }
 }
 

@@ -36,7 +36,7 @@ impl PublicKey {
 
     pub(crate) fn from_parts(parts: &Parts, options: &KeyOptions) -> Result<Self> {
         options.check_size(parts.modulus.bits())?;
-        let (modulus, exponent) = (Modulus::new(&parts.modulus)?, &parts.exponent);
+        let (modulus, exponent) = (Modulus::new_vartime(&parts.modulus)?, &parts.exponent);
         if !modulus.is_odd() {
             return Err(Error::InconsistentKey { reason: "the modulus is even" });
         }
